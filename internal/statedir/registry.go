@@ -1,0 +1,96 @@
+package statedir
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// entry names a folder that had a daemon. Whether it still has one, only its lock can say.
+type entry struct {
+	Format int `json:"format"`
+	Dir    Dir `json:"state_dir"`
+}
+
+func registryDir() (string, error) {
+	root, err := userRoot()
+	return filepath.Join(root, "daemons"), err
+}
+
+func (d Dir) entryPath() (string, error) {
+	dir, err := registryDir()
+	sum := sha256.Sum256([]byte(d))
+	return filepath.Join(dir, fmt.Sprintf("%x.json", sum[:12])), err
+}
+
+// Register lets commands find this daemon without being told its folder.
+func (c *Claim) Register() error {
+	path, err := c.dir.entryPath()
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	return writeJSON(path, entry{Format: formatVersion, Dir: c.dir})
+}
+
+func (c *Claim) unregister() {
+	if path, err := c.dir.entryPath(); err == nil {
+		_ = os.Remove(path)
+	}
+}
+
+// Running lists the user's daemons.
+func Running(ctx context.Context) []Daemon {
+	dir, err := registryDir()
+	if err != nil {
+		return nil
+	}
+	files, _ := os.ReadDir(dir) // no registry, no daemons
+	var found []Daemon
+	seen := map[string]bool{} // a folder can go by several paths
+	for _, file := range files {
+		var e entry
+		path := filepath.Join(dir, file.Name())
+		if filepath.Ext(path) != ".json" || readJSON(path, &e) != nil {
+			continue
+		}
+		if _, err := os.Stat(string(e.Dir)); errors.Is(err, os.ErrNotExist) {
+			// Removed only now: while the folder exists, a new daemon may be registering it.
+			_ = os.Remove(path)
+		} else if d, err := e.Dir.Daemon(ctx); err == nil && !seen[d.Instance] {
+			seen[d.Instance] = true
+			found = append(found, d)
+		}
+	}
+	return found
+}
+
+// Find returns the daemon of the folder given. With no folder, it returns the user's only daemon,
+// or an error that lists them.
+func Find(ctx context.Context, given string) (Daemon, error) {
+	if given != "" {
+		dir, err := Choose(given, false)
+		if err != nil {
+			return Daemon{}, err
+		}
+		return dir.Daemon(ctx)
+	}
+	running := Running(ctx)
+	switch len(running) {
+	case 0:
+		return Daemon{}, ErrNoDaemon
+	case 1:
+		return running[0], nil
+	}
+	var list strings.Builder
+	for _, d := range running {
+		fmt.Fprintf(&list, "\n  --state-dir %s  (%s at %s, pid %d)", d.Dir, d.Settings["url"], d.URL(), d.PID)
+	}
+	return Daemon{}, fmt.Errorf("%d daemons are running; choose one:%s", len(running), &list)
+}
