@@ -1,0 +1,111 @@
+package action
+
+import (
+	"slices"
+
+	"mavgate/internal/geo"
+	"mavgate/internal/state"
+)
+
+const (
+	// onStation is how far a hovering vehicle may stray from its goal and still count as there.
+	onStation geo.Meters  = 1.5
+	onHeading geo.Degrees = 10
+	// fallbackCruise is used until the autopilot's own cruise speed has been read.
+	fallbackCruise geo.Speed = 5
+)
+
+// Bounds are the operator's limits, as far as they shape what a caller left unsaid.
+type Bounds struct {
+	Floor, Ceiling geo.AboveHome
+	MaxSpeed       geo.Speed
+}
+
+// Resolve makes an action absolute and complete, so that the rules judge exactly what is sent and a resend moves nothing twice.
+// With no pose to measure from, it returns a unchanged, and the rules refuse it.
+func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
+	if m, ok := a.(FlyMission); ok {
+		return m.withSpeeds(cruise(s, b))
+	}
+	here, heading, ok := station(s, b)
+	if !ok {
+		return a
+	}
+	g := Goto{To: here, Heading: &heading, As: a.Name()}
+	switch a := a.(type) {
+	case Goto:
+		g.To, g.Speed = a.To, a.Speed
+		g.face(a.Heading)
+	case Move:
+		g.To = state.Point{LatLon: here.Along(heading, a.Forward, a.Right), Height: here.Height.Raised(a.Up)}
+	case GotoOffset:
+		if !s.Home.Known() {
+			return a
+		}
+		g.To = state.Point{LatLon: s.Home.Value.At.Offset(a.East, a.North), Height: a.Height}
+		g.face(a.Heading)
+	case Turn:
+		if s.Order.Status == state.Running && s.Order.Goal != nil {
+			g.To = *s.Order.Goal
+		}
+		g.face(&a.Heading)
+	default:
+		return a
+	}
+	if g.Speed == 0 {
+		g.Speed = cruise(s, b)
+	}
+	return g
+}
+
+func (g *Goto) face(heading *geo.Degrees) {
+	if heading != nil {
+		g.Heading = new(heading.Wrap360())
+	}
+}
+
+// station is where the vehicle is and which way it faces. At the end of an order that is the order's goal,
+// not the estimate, so that noise does not add up over a row of small moves.
+func station(s *state.Snapshot, b Bounds) (here state.Point, heading geo.Degrees, ok bool) {
+	p, located := s.Pose()
+	attitude, oriented := s.Attitude.Fresh(s.Now)
+	if !located || !oriented {
+		return here, 0, false
+	}
+	here, heading = state.Point{LatLon: p.At, Height: p.Height}, attitude.Yaw
+	if goal := s.Order.Goal; goal != nil && s.Order.Status == state.Done &&
+		p.At.Distance(goal.LatLon) <= onStation && geo.Abs(p.Height.Over(goal.Height)) <= onStation {
+		here = *goal
+	}
+	if h := s.Order.Heading; h != nil && geo.Abs((*h-heading).Wrap180()) <= onHeading {
+		heading = *h
+	}
+	// A vehicle that hovers a little outside the band is at its edge, and may fly level from there.
+	if edge := min(max(here.Height, b.Floor), b.Ceiling); geo.Abs(here.Height.Over(edge)) <= onStation {
+		here.Height = edge
+	}
+	return here, heading, true
+}
+
+// cruise is the speed of a leg that names none. The autopilot's own may be above the operator's limit.
+func cruise(s *state.Snapshot, b Bounds) geo.Speed {
+	switch own := s.Settings.Cruise; {
+	case s.Speed > 0:
+		return s.Speed
+	case own.Known() && own.Value > 0:
+		return min(own.Value, b.MaxSpeed)
+	}
+	return min(fallbackCruise, b.MaxSpeed)
+}
+
+func (m FlyMission) withSpeeds(first geo.Speed) FlyMission {
+	m.Waypoints = slices.Clone(m.Waypoints)
+	speed := &first
+	for i := range m.Waypoints {
+		if own := m.Waypoints[i].Speed; own != nil {
+			speed = own
+		}
+		m.Waypoints[i].Speed = speed
+	}
+	return m
+}

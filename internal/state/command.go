@@ -1,0 +1,90 @@
+package state
+
+import (
+	"time"
+
+	"mavgate/internal/geo"
+)
+
+// Arming is the history of the present or latest arming.
+type Arming struct {
+	// Count rises each time the vehicle is seen to arm.
+	Count int
+	// Since is the vehicle's clock at that moment.
+	Since time.Duration
+	Flown bool
+	// TimedOut is set when the autopilot's idle timer ended it, and no person or command.
+	TimedOut bool
+}
+
+// Owner is who has the aircraft.
+type Owner string
+
+// The owners. The zero Owner leaves the aircraft to agents.
+const (
+	Agents   Owner = ""
+	Pilot    Owner = "pilot"
+	Failsafe Owner = "failsafe"
+)
+
+// Ownership says who has the aircraft, and how they got it.
+type Ownership struct {
+	By  Owner
+	Why string
+	// Takeovers counts the times that the aircraft was taken from us.
+	Takeovers int
+}
+
+// Status is how far an order or a mission has come.
+type Status string
+
+// The statuses. An order is running, done, failed or interrupted; a mission is never interrupted, but paused or aborted.
+const (
+	None        Status = "none"
+	Running     Status = "running"
+	Done        Status = "done"
+	Failed      Status = "failed"
+	Interrupted Status = "interrupted"
+	Paused      Status = "paused"
+	Aborted     Status = "aborted"
+)
+
+// Point is a place at a height above the launch point.
+type Point struct {
+	geo.LatLon
+	Height geo.AboveHome `json:"relative_altitude_m"`
+}
+
+// Order is the latest command that takes time, as judged from telemetry.
+type Order struct {
+	// ID rises with each order; 0 is none.
+	ID     int
+	Name   string
+	Status Status
+	// Detail says in a sentence where things stand.
+	Detail string
+	// Fraction is how much of it is behind us, from 0 to 1.
+	Fraction  float64
+	TakingOff bool
+	// Goal and Heading are where the order leaves the vehicle, when it names them.
+	Goal    *Point
+	Heading *geo.Degrees
+}
+
+// Mission is the latest mission. Its items are the caller's waypoints, numbered from 1 on every firmware.
+type Mission struct {
+	ID     string
+	Status Status
+	// Current is the waypoint being flown to, or the last one once all are reached.
+	Current, Count int
+	Events         []string
+}
+
+// Alert is something that happened which a caller must know.
+type Alert struct {
+	// ID rises with each alert.
+	ID      int
+	At      time.Time
+	Kind    string
+	Message string
+}
