@@ -1,0 +1,177 @@
+// Package audit keeps the record of what was asked of a vehicle and what came
+// of it: JSON Lines, only ever appended to, each line holding the hash of the
+// one before. docs/audit.md describes the format.
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"sync"
+	"time"
+)
+
+// fileLimit is the size past which a new file is begun.
+const fileLimit = 16 << 20
+
+// ErrClosed is returned by Append after Close.
+var ErrClosed = errors.New("the audit log is closed")
+
+// A Log appends to the files of one folder. It is safe for concurrent use and
+// runs no goroutine. A folder must have one Log at a time.
+type Log struct {
+	dir   string
+	limit int64
+	// commit puts a line on the disk. Tests make it fail.
+	commit func(f *os.File, line []byte) error
+
+	mu     sync.Mutex
+	closed bool
+	head   head
+	number int         // of the current file
+	file   *os.File    // nil after a failure, until resume has looked at the disk
+	opened os.FileInfo // file's identity
+	size   int64
+}
+
+// Open continues the log in dir, or begins one.
+func Open(dir string) (*Log, error) {
+	l := &Log{dir: dir, limit: fileLimit, commit: commit, head: origin}
+	if err := l.resume(); err != nil {
+		return nil, l.explain(err)
+	}
+	return l, nil
+}
+
+// Append adds a record, which is on the disk when Append returns nil. Nothing
+// in r can make it fail: what is too long or not JSON is kept in part. After
+// an error the next call tries afresh.
+func (l *Log) Append(r Record) error {
+	e := newEntry(r)
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.closed {
+		return ErrClosed
+	}
+	err := l.prepare()
+	if err == nil {
+		err = l.write(e)
+	}
+	if err != nil {
+		l.release()
+		return l.explain(err)
+	}
+	return nil
+}
+
+// Close ends the log. It may be called more than once.
+func (l *Log) Close() error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.closed = true
+	l.release()
+	return nil
+}
+
+func (l *Log) explain(err error) error {
+	if errors.Is(err, ErrVersion) {
+		return fmt.Errorf("cannot continue the audit log in %s: %w", l.dir, err)
+	}
+	return fmt.Errorf("cannot write the audit log in %s: %w; check the disk's free space and the folder's permissions", l.dir, err)
+}
+
+// prepare makes sure that the open file is the one to write to. A removed
+// file would take writes without complaint, and keep none.
+func (l *Log) prepare() error {
+	if l.file != nil {
+		info, err := os.Stat(l.file.Name())
+		if err == nil && os.SameFile(info, l.opened) && info.Size() == l.size && l.size < l.limit {
+			return nil
+		}
+		l.release()
+	}
+	return l.resume()
+}
+
+// resume opens the file that comes next, going by what is on the disk.
+func (l *Log) resume() error {
+	if err := os.MkdirAll(l.dir, 0o700); err != nil {
+		return err
+	}
+	end, err := findEnd(l.dir)
+	if err != nil {
+		return err
+	}
+	// Going on from the head in memory leaves a gap for Verify to find.
+	removed := end.head.seq < l.head.seq
+	if !removed {
+		l.head = end.head
+	}
+	number := end.number
+	if removed {
+		number = max(number+1, l.number)
+	} else if number == 0 || end.torn || end.size >= l.limit {
+		// A torn line stays as it is, the last of its file.
+		number++
+	}
+	if err := l.open(number); err != nil || !removed {
+		return err
+	}
+	return l.write(newEntry(Record{Kind: "event", Rule: "audit.removed", Message: fmt.Sprintf(
+		"records %d to %d were removed from the audit log while it was open", end.head.seq+1, l.head.seq)}))
+}
+
+func (l *Log) open(number int) error {
+	file, err := os.OpenFile(filepath.Join(l.dir, fileName(number)), os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
+	if err != nil {
+		return err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return err
+	}
+	if info.Size() == 0 {
+		syncDir(l.dir)
+		syncDir(filepath.Dir(l.dir))
+	}
+	l.number, l.file, l.opened, l.size = number, file, info, info.Size()
+	return nil
+}
+
+func (l *Log) write(e Entry) error {
+	line, next, err := e.seal(l.head, time.Now())
+	if err != nil {
+		return err
+	}
+	if err := l.commit(l.file, line); err != nil {
+		return err
+	}
+	l.head = next
+	l.size += int64(len(line))
+	return nil
+}
+
+// release closes the file, in which nothing is left unsynced.
+func (l *Log) release() {
+	if l.file != nil {
+		l.file.Close()
+		l.file = nil
+	}
+}
+
+func commit(f *os.File, line []byte) error {
+	if _, err := f.Write(line); err != nil {
+		return err
+	}
+	return syncData(f)
+}
+
+// syncDir makes a new name durable, on the systems that can sync a folder.
+func syncDir(dir string) {
+	if f, err := os.Open(dir); err == nil {
+		_ = f.Sync()
+		f.Close()
+	}
+}
