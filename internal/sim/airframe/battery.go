@@ -2,7 +2,7 @@ package airframe
 
 import "math"
 
-// DefaultCapacity, in mAh, gives 25 minutes of hover.
+// DefaultCapacity is in mAh, and gives 25 minutes of hover.
 const DefaultCapacity = 3300
 
 const (

@@ -18,15 +18,16 @@ func acceptedIf(ok bool) onboard.Result {
 
 // command runs a command, again if it is a retry, and acknowledges it.
 func (c *copter) command(cmd onboard.Command) {
-	if result, refused := c.Refused[cmd.ID]; refused {
+	switch result, refused := c.Refused[cmd.ID]; {
+	case refused:
 		c.Send(cmd.Ack(result))
-	} else if cmd.ID == mav.MAV_CMD_REQUEST_MESSAGE {
+	case cmd.ID == mav.MAV_CMD_REQUEST_MESSAGE:
 		c.requestMessage(cmd, onboard.Whole(cmd.P1))
-	} else if cmd.ID == mav.MAV_CMD_REQUEST_AUTOPILOT_CAPABILITIES {
+	case cmd.ID == mav.MAV_CMD_REQUEST_AUTOPILOT_CAPABILITIES:
 		c.requestMessage(cmd, mav.MsgAutopilotVersion)
-	} else if cmd.ID == mav.MAV_CMD_GET_HOME_POSITION {
+	case cmd.ID == mav.MAV_CMD_GET_HOME_POSITION:
 		c.requestMessage(cmd, mav.MsgHomePosition)
-	} else {
+	default:
 		c.Send(cmd.Ack(c.run(cmd)))
 	}
 }

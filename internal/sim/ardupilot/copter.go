@@ -71,6 +71,7 @@ func (c *copter) Step() {
 	if c.Fly(1700 * time.Millisecond) {
 		c.idleSince = c.Now
 	}
+	c.checkUploads()
 	c.listing.Continue(func(p onboard.Param) { c.sendParam(p, c.Params.Table[p].Name, uint16(p)) })
 	c.sendAnnouncements()
 	c.SendStreams()
@@ -88,7 +89,6 @@ func (c *copter) housekeeping() {
 			c.Lists[mav.MAV_MISSION_TYPE_MISSION] = []mav.MissionItemInt{c.homeItem()}
 		}
 	}
-	c.checkUploads()
 	c.checkFailsafes()
 	c.checkFence()
 	c.checkArmed()

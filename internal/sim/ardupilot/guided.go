@@ -11,6 +11,7 @@ import (
 // takeoff is a climb from the ground, in GUIDED or in a mission.
 type takeoff struct {
 	active  bool
+	over    bool // GUIDED holds the point that it reached
 	to      airframe.Vec
 	askedAt time.Duration
 }
@@ -44,7 +45,7 @@ type guided struct {
 // the speed that DO_CHANGE_SPEED set.
 func (c *copter) switchGuided(toTarget bool) {
 	g := &c.guided
-	if g.toTarget != toTarget || c.climb.to != (airframe.Vec{}) {
+	if g.toTarget != toTarget || c.climb.active || c.climb.over {
 		g.limits = c.guidedLimits()
 	}
 	if g.spinning {
@@ -72,14 +73,14 @@ func (c *copter) flyGuided() {
 	switch {
 	case c.climb.active && !g.paused:
 		if c.flyTakeoff(g.limits) {
-			c.climb.active = false
+			c.climb.active, c.climb.over = false, true
 		}
 	case c.Landed:
 	case g.paused:
-		c.Ctl.Move(airframe.Vec{}, g.limits)
+		c.stop(g.limits)
 	case g.toTarget:
 		c.Ctl.Follow(g.leg, g.limits)
-	case c.climb.to != airframe.Vec{}:
+	case c.climb.over:
 		c.Ctl.Over(c.climb.to, c.Ctl.ClimbRate(c.climb.to.U, g.limits), g.limits)
 	default:
 		c.Ctl.Move(c.avoidFence(g.velocity, g.limits), g.limits)

@@ -117,7 +117,7 @@ func (c *copter) flyMission() {
 	case !c.Armed:
 	case m.paused || m.state != mav.MISSION_STATE_ACTIVE:
 		if !c.Landed {
-			c.Ctl.Move(airframe.Vec{}, m.legLimits)
+			c.stop(m.legLimits)
 		}
 	default:
 		index := m.index // a landing disarms, which resets it
@@ -151,9 +151,7 @@ func (c *copter) advanceTo(index int) {
 		}
 		item := c.items()[index]
 		if item.Command == mav.MAV_CMD_DO_JUMP {
-			if index++; m.jumps.Take(index-1, item) {
-				index = max(onboard.Whole(float64(item.Param1)), 1)
-			}
+			index = max(m.jumps.Next(index, item), 1)
 			continue
 		}
 		c.say(mav.MAV_SEVERITY_INFO, "Mission: %d %s", index, itemKinds[item.Command].name)

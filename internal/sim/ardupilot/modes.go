@@ -68,11 +68,11 @@ func (c *copter) in(number int) bool { return c.mode.number == number }
 // vehicle takes any mode, because arming checks it.
 func (c *copter) setMode(number int) bool {
 	next := findMode(number)
-	switch {
-	case next == nil:
+	switch next {
+	case nil:
 		c.say(mav.MAV_SEVERITY_WARNING, "No such mode %d", number)
 		return false
-	case next == c.mode:
+	case c.mode:
 		return true
 	}
 	if reason := c.modeRefusal(next); reason != "" {
@@ -178,19 +178,26 @@ func (c *copter) flySticks() {
 	}
 }
 
-// waypointLimits are those of a mission leg.
-func (c *copter) waypointLimits() airframe.Limits {
+// guidedLimits are those of a goto. The shares that are not parameters, here and below, are fitted to
+// recorded flights.
+func (c *copter) guidedLimits() airframe.Limits {
 	return airframe.Limits{
 		Speed: c.centi(wpSpeed), Up: c.centi(wpSpeedUp), Down: c.centi(wpSpeedDown),
-		Accel: c.centi(wpAccel), Approach: 0.8 * c.centi(wpAccel), Jerk: c.Param(wpJerk), Vertical: c.centi(wpAccelZ),
+		Accel: c.centi(wpAccel), Approach: 0.8 * c.centi(wpAccel), Jerk: 3.5, Vertical: c.centi(wpAccelZ),
 	}.Bounded()
 }
 
-// guidedLimits differ in the jerk, which is the position controller's own.
-func (c *copter) guidedLimits() airframe.Limits {
-	l := c.waypointLimits()
-	l.Jerk = 5
-	return l
+// waypointLimits are those of a mission leg, which starts and ends more gently.
+func (c *copter) waypointLimits() airframe.Limits {
+	l := c.guidedLimits()
+	l.Approach, l.Jerk = 0.6*l.Accel, 0.6*c.Param(wpJerk)
+	return l.Bounded()
+}
+
+// stop brakes and holds, as a pause does.
+func (c *copter) stop(l airframe.Limits) {
+	l.Jerk *= 3
+	c.Ctl.Move(airframe.Vec{}, l)
 }
 
 func (c *copter) yawRate() float64 { return geo.Degrees(c.centi(yawSlew)).Radians() }

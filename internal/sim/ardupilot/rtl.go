@@ -58,7 +58,8 @@ type rtl struct {
 }
 
 func (c *copter) startRTL() {
-	l := c.waypointLimits()
+	l := c.guidedLimits()
+	l.Jerk = 1.5 * c.Param(wpJerk)
 	if speed := c.centi(rtlSpeed); speed > 0 {
 		l.Speed = speed
 	}
@@ -101,17 +102,15 @@ func (c *copter) flyRTL() {
 		c.flyLanding()
 		return
 	case r.stage == rtlClimb:
-		l := c.guidedLimits()
-		c.Ctl.Over(r.leg.To, c.Ctl.ClimbRate(r.leg.To.U, l), l)
-	default:
-		c.Ctl.Follow(r.leg, r.limits)
-	}
-	if !c.Ctl.Reached(r.leg.To) {
+		c.Ctl.Over(r.leg.To, c.Ctl.ClimbRate(r.leg.To.U, r.limits), c.guidedLimits())
+		if r.leg.To.Sub(c.Ctl.Pos).Len() < 0.3 {
+			r.stage, r.leg = rtlReturn, airframe.Leg{From: r.leg.To, To: r.target}
+		}
 		return
 	}
+	c.Ctl.Follow(r.leg, r.limits)
 	switch {
-	case r.stage == rtlClimb:
-		r.stage, r.leg = rtlReturn, c.Ctl.LegTo(r.target)
+	case !c.Ctl.Reached(r.leg.To):
 	case r.stage == rtlReturn:
 		r.stage, r.since = rtlLoiter, c.Now
 	case r.stage == rtlHover || c.Since(r.since) < onboard.Seconds(c.Param(rtlLoiterTime)/1000):

@@ -137,7 +137,7 @@ func (c *copter) sysStatus() mav.Message {
 // globalPosition keeps coming without a position: 0, 0 before the first fix, and stale after a loss.
 func (c *copter) globalPosition() mav.Message {
 	m := c.GlobalPosition()
-	if c.LastKnown == (airframe.Vec{}) {
+	if !c.HadFix() {
 		m.Lat, m.Lon, m.Alt = 0, 0, m.RelativeAlt
 	}
 	return m

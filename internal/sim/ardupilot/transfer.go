@@ -170,7 +170,9 @@ func (c *copter) requestItem(u *upload) {
 	c.Send(u.count.Request(len(u.items), true))
 }
 
+// checkUploads asks again, or gives up. Telemetry makes room for an upload by slowing down.
 func (c *copter) checkUploads() {
+	c.Streams.Slow = c.uploads[0].open || c.uploads[1].open || c.uploads[2].open
 	for list := range c.uploads {
 		switch u := &c.uploads[list]; {
 		case !u.open:

@@ -82,6 +82,9 @@ func (b *Board) Height() float64 { return b.Craft.Est.Pos.U - b.Home.U }
 // HasFix reports whether the GPS has a 3D fix.
 func (b *Board) HasFix() bool { return !b.NoGPS && b.Now >= b.Startup.Fix }
 
+// HadFix reports whether the GPS has had a fix since power-on.
+func (b *Board) HadFix() bool { return b.fixAt > 0 }
+
 // Tick begins a step. It reports whether the checks that run at 10 Hz are due.
 func (b *Board) Tick() (slow bool) {
 	b.Now += airframe.Step

@@ -153,14 +153,15 @@ func (b *Board) NearestRally() (nearest airframe.Vec, ok bool) {
 // Jumps counts how often each DO_JUMP item has been taken.
 type Jumps map[int]int
 
-// Take reports whether the DO_JUMP item at an index has a repeat left, and uses it. A count of -1 never ends.
-func (j *Jumps) Take(index int, m mav.MissionItemInt) bool {
+// Next is the item that follows the DO_JUMP at an index: its target, while it has a repeat left. A count of
+// -1 never ends.
+func (j *Jumps) Next(index int, m mav.MissionItemInt) int {
 	if m.Param2 != -1 && float32((*j)[index]) >= m.Param2 {
-		return false
+		return index + 1
 	}
 	if *j == nil {
 		*j = Jumps{}
 	}
 	(*j)[index]++
-	return true
+	return max(Whole(float64(m.Param1)), 0)
 }

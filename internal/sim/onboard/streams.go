@@ -21,6 +21,8 @@ func (s *Stream) Interval() time.Duration { return s.interval }
 
 // Streams schedules the telemetry.
 type Streams struct {
+	Slow bool // every stream but the heartbeat runs at a quarter of its rate
+
 	all  []Stream
 	next time.Duration // nothing is due before this
 }
@@ -94,9 +96,12 @@ func (b *Board) SendStreams() {
 		if s.interval == 0 {
 			continue
 		}
-		if s.due <= b.Now {
+		late := b.Now - s.due
+		if late >= 0 && (!b.Streams.Slow || s.ID == mav.MsgHeartbeat || late >= 3*s.interval) {
 			b.SendOnce(s)
-			s.due = max(s.due+s.interval, b.Now)
+			if s.due += s.interval; s.due < b.Now {
+				s.due = b.Now + s.interval
+			}
 		}
 		b.Streams.next = min(b.Streams.next, s.due)
 	}

@@ -105,9 +105,7 @@ func (v *vehicle) advanceTo(index, done int) {
 			v.beginItem(item)
 			return
 		case item.Command == mav.MAV_CMD_DO_JUMP:
-			if index++; m.jumps.Take(m.index, item) {
-				index = max(onboard.Whole(float64(item.Param1)), 0)
-			}
+			index = m.jumps.Next(index, item)
 			continue
 		case item.Command == mav.MAV_CMD_NAV_RETURN_TO_LAUNCH:
 			v.reportReached(done)

@@ -15,7 +15,7 @@ type navigation struct {
 	since    time.Duration // when the target was set
 	lift     bool          // the target may lift the vehicle off the ground
 	liftedAt time.Duration
-	climbing bool // a takeoff is under way
+	climbing bool // a takeoff from the ground is under way
 
 	speed    float64 // from DO_CHANGE_SPEED, until the mode changes
 	legSpeed float64 // from DO_REPOSITION, for that leg alone
@@ -108,7 +108,7 @@ func (v *vehicle) startTakeoff() {
 
 func (v *vehicle) climbTo(target airframe.Vec) {
 	v.goTo(target, v.Craft.Yaw)
-	v.nav.climbing = true
+	v.nav.climbing = v.Craft.OnGround
 }
 
 // climb flies a takeoff, and reports whether it is high enough to count as done.
@@ -116,10 +116,12 @@ func (v *vehicle) climb() bool {
 	if v.Landed && (!v.nav.lift || !v.liftOff()) {
 		return false
 	}
-	const unstick = 1.3 // s of thrust before the craft moves
+	const unstick = 2 // s of thrust before the craft moves
 	l := v.limits()
 	ramp := (v.Since(v.nav.liftedAt).Seconds() - unstick) / max(v.Param(takeoffRamp), 0.1)
-	l.Up, l.Vertical = airframe.Clamp(v.Param(takeoffSpeed), 0.1, l.Up)*airframe.Clamp(ramp, 0, 1), 0.7
+	if l.Vertical = 0.7; v.nav.climbing {
+		l.Up = airframe.Clamp(v.Param(takeoffSpeed), 0.1, l.Up) * airframe.Clamp(ramp, 0, 1)
+	}
 	v.Ctl.Over(v.nav.leg.To, v.Ctl.ClimbRate(v.nav.leg.To.U, l), l)
 	return v.atHeight() && !v.Craft.OnGround
 }

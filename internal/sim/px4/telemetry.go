@@ -168,7 +168,7 @@ func (v *vehicle) localTarget() mav.Message {
 	}
 }
 
-// missionCurrent counts Takeoff and Land as mission modes, so an unfinished mission reads active in them.
+// missionCurrent counts Takeoff and Land as mission modes, so a mission reads active in them.
 func (v *vehicle) missionCurrent() mav.Message {
 	const active, suspended = 1, 2
 	p := &v.mission
@@ -186,7 +186,7 @@ func (v *vehicle) missionCurrent() mav.Message {
 	switch {
 	case !p.valid:
 		m.MissionState = mav.MISSION_STATE_NO_MISSION
-	case p.finished:
+	case p.finished && (v.mode != land || v.Landed):
 		m.MissionState = mav.MISSION_STATE_COMPLETE
 	case m.MissionMode == active:
 		m.MissionState = mav.MISSION_STATE_ACTIVE

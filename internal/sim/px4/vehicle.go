@@ -80,7 +80,7 @@ func (v *vehicle) Step() {
 	if v.Armed {
 		v.flyMode()
 	}
-	if v.Fly(3 * time.Second) {
+	if v.Fly(4 * time.Second) {
 		v.touchdown()
 	}
 	v.checkTransfer()
