@@ -29,7 +29,7 @@ type Record struct {
 type TlogStats struct {
 	Rejected uint64 // records whose frame is damaged or unknown
 	Unknown  uint64 // those of Rejected that are outside the known dialects
-	BadTimes uint64 // good frames with a damaged time, for which the previous time was used
+	BadTimes uint64 // good frames with a damaged time, for which a neighbour's was used
 	Noise    uint64 // bytes that belong to no record
 	Cut      bool   // the file ends inside a record
 }
@@ -70,6 +70,9 @@ func (t *TlogReader) Next() (Record, error) {
 		if v != noise && t.startsRecord(stamp, rest) {
 			if v == good {
 				t.discard(stampLen + size)
+				if t.Stats.Cut { // the file goes on, so that record's length was wrong
+					t.Stats.Rejected++
+				}
 				t.lost, t.claimed, t.Stats.Cut = false, 0, false
 				return Record{Time: t.timeOf(stamp, rest), Frame: f}, nil
 			}
@@ -128,6 +131,9 @@ func (t *TlogReader) timeOf(stamp uint64, rest []byte) time.Time {
 	if stamp > lastMicros || t.started && !near(stamp, t.last) && nextIsNear(t.last, rest) {
 		t.Stats.BadTimes++
 		stamp = t.last
+		if !t.started && len(rest) >= stampLen {
+			stamp = min(binary.BigEndian.Uint64(rest), lastMicros)
+		}
 	}
 	t.last, t.started = stamp, true
 	return time.UnixMicro(int64(stamp))

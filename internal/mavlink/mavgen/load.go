@@ -75,7 +75,7 @@ func loadFile(dir fs.FS, file string) (*dialect, error) {
 		return nil, err
 	}
 	d := &dialect{File: file}
-	if err := xml.Unmarshal(data, d); err != nil {
+	if err := xml.Unmarshal(data, d); err != nil { //nolint:gosec // the developer's own files, read into plain fields
 		return nil, err
 	}
 	for _, m := range d.Messages {
