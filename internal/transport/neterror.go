@@ -11,17 +11,17 @@ import (
 
 // Windows has its own numbers for these errors, and package syscall lacks them.
 const (
-	windowsAddrInUse    = syscall.Errno(10048)
-	windowsAddrNotAvail = syscall.Errno(10049)
-	windowsConnRefused  = syscall.Errno(10061)
+	errWindowsInUse    = syscall.Errno(10048)
+	errWindowsNotLocal = syscall.Errno(10049)
+	errWindowsRefused  = syscall.Errno(10061)
 )
 
 func isRefused(err error) bool {
-	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, windowsConnRefused)
+	return errors.Is(err, syscall.ECONNREFUSED) || errors.Is(err, errWindowsRefused)
 }
 
 func isInUse(err error) bool {
-	return errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, windowsAddrInUse)
+	return errors.Is(err, syscall.EADDRINUSE) || errors.Is(err, errWindowsInUse)
 }
 
 // ErrInUse is wrapped by Open's error for a port that another program holds.
@@ -32,7 +32,7 @@ func explainListen(addr string, err error) error {
 	case isInUse(err):
 		return fmt.Errorf("the port of %s is %w; close the program that holds it "+
 			"(often a ground station or another mavgate), or choose another port", addr, ErrInUse)
-	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, windowsAddrNotAvail):
+	case errors.Is(err, syscall.EADDRNOTAVAIL), errors.Is(err, errWindowsNotLocal):
 		return fmt.Errorf("%s is not an address of this computer; listen on 0.0.0.0, "+
 			"or reach the vehicle's address with udpout:// or tcpout://", addr)
 	case errors.Is(err, fs.ErrPermission):

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"go.bug.st/serial"
@@ -17,11 +18,12 @@ type serialPort struct {
 	baud   int
 }
 
-func (e serialPort) String() string { return fmt.Sprintf("serial://%s:%d", e.device, e.baud) }
+func (e serialPort) String() string { return "serial://" + e.device + ":" + strconv.Itoa(e.baud) }
 
 func (e serialPort) start(l *Link) error {
 	l.keepConnected(func(context.Context) (conn, error) {
-		port, err := serial.Open(e.device, &serial.Mode{BaudRate: e.baud})
+		mode := &serial.Mode{BaudRate: e.baud}
+		port, err := serial.Open(e.device, mode)
 		if err != nil {
 			return nil, e.explain(err, serialPorts)
 		}
@@ -29,15 +31,21 @@ func (e serialPort) start(l *Link) error {
 		// device that cannot discard it is still usable.
 		_ = port.ResetInputBuffer()
 		_ = port.ResetOutputBuffer()
-		return serialConn{port}, nil
+		return serialConn{port, mode}, nil
 	})
 	return nil
 }
 
-type serialConn struct{ serial.Port }
+type serialConn struct {
+	serial.Port
+	mode *serial.Mode
+}
 
+// abort ignores errors: they mean that the device is gone, and its buffer with it.
 func (c serialConn) abort() {
-	_ = c.ResetOutputBuffer() // fails when the device is gone, and its buffer with it
+	_ = c.ResetOutputBuffer()
+	// On a pseudo-terminal, making room does not wake the writer. Setting the mode does.
+	_ = c.SetMode(c.mode)
 }
 
 func (e serialPort) explain(err error, ports func() []string) error {
