@@ -109,13 +109,11 @@ func (l *Log) resume() error {
 		l.head = end.head
 	}
 	number := end.number
-	if removed {
-		number = max(number+1, l.number)
-	} else if number == 0 || end.torn || end.size >= l.limit {
+	if number == 0 || end.torn || end.size >= l.limit {
 		// A torn line stays as it is, the last of its file.
 		number++
 	}
-	if err := l.open(number); err != nil || !removed {
+	if err := l.open(max(number, l.number)); err != nil || !removed {
 		return err
 	}
 	return l.write(newEntry(Record{Kind: "event", Rule: "audit.removed", Message: fmt.Sprintf(

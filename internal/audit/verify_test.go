@@ -1,0 +1,101 @@
+package audit
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// threeFiles writes three records to each of three files.
+func threeFiles(t *testing.T) string {
+	t.Helper()
+	dir := t.TempDir()
+	l := openLog(t, dir)
+	l.limit = 600
+	add(t, l, "a", "b", "c", "d", "e", "f", "g", "h", "i")
+	l.Close()
+	if r := wantIntact(t, dir, 9, 0); r.Files != 3 {
+		t.Fatalf("got %d files", r.Files)
+	}
+	return dir
+}
+
+func wantProblem(t *testing.T, dir, want string) {
+	t.Helper()
+	r, err := Verify(dir)
+	check(t, err)
+	if r.Intact || !strings.Contains(fmt.Sprint(r.Problems), want) {
+		t.Errorf("got %+v; want the problem %q", r, want)
+	}
+}
+
+func TestVerifyFindsTampering(t *testing.T) {
+	dir := threeFiles(t)
+	l := slices.Collect(strings.Lines(content(t, dir, 2)))
+	e, err := parseLine([]byte(l[1]))
+	check(t, err)
+	e.Message, e.Hash = "forged", ""
+	resealed, _, err := e.seal(head{e.Seq - 1, e.Prev}, e.Time)
+	check(t, err)
+
+	for want, text := range map[string]string{
+		"000002.jsonl:2: the record was changed":   l[0] + strings.Replace(l[1], `"e"`, `"E"`, 1) + l[2],
+		"000002.jsonl:3: record 6 does not chain":  l[0] + string(resealed) + l[2],
+		"000002.jsonl:2: record 5 is missing":      l[0] + l[2],
+		"000002.jsonl:3: record 5 is out of order": l[0] + l[2] + l[1],
+		"000002.jsonl:2: record 4 is out of order": l[0] + l[0] + l[1] + l[2],
+		"000002.jsonl:2: the line is not an audit": l[0] + "\n" + l[1] + l[2],
+		"000002.jsonl:1: the line is not an audit": strings.Repeat("x", 3*maxLine) + "\n" + l[0] + l[1] + l[2],
+		"000003.jsonl:1: records 4 to 6 are":       "",
+		// A record cut to look torn is still missed by the next.
+		"000003.jsonl:1: record 6 is missing": l[0] + l[1] + l[2][:40],
+	} {
+		overwrite(t, dir, 2, text)
+		wantProblem(t, dir, want)
+	}
+}
+
+func TestVerifyFindsAnyChangedByteOfTheLastRecord(t *testing.T) {
+	dir := t.TempDir()
+	add(t, openLog(t, dir), "only")
+	line := content(t, dir, 1)
+	for i := range len(line) - 1 {
+		overwrite(t, dir, 1, line[:i]+string(line[i]^0x20)+line[i+1:])
+		wantProblem(t, dir, "000001.jsonl:1")
+	}
+}
+
+func TestVerifyFindsMissingFiles(t *testing.T) {
+	dir := threeFiles(t)
+	check(t, os.Remove(filepath.Join(dir, fileName(2))))
+	wantProblem(t, dir, "000002.jsonl: the file is missing")
+	check(t, os.Remove(filepath.Join(dir, fileName(1))))
+	wantProblem(t, dir, "000001.jsonl: the file is missing, as are those up to 000002.jsonl")
+	check(t, os.Remove(filepath.Join(dir, fileName(3))))
+	for _, dir := range []string{dir, filepath.Join(dir, "absent")} {
+		if _, err := Verify(dir); err == nil {
+			t.Errorf("%s verifies without a log", dir)
+		}
+	}
+}
+
+func TestEntriesGoPastABadLineAndStopWhenAsked(t *testing.T) {
+	dir := threeFiles(t)
+	overwrite(t, dir, 2, "junk\n"+content(t, dir, 2))
+	var got strings.Builder
+	for e, err := range Entries(dir) {
+		if bad, ok := errors.AsType[*LineError](err); ok && errors.Is(err, ErrDamaged) {
+			fmt.Fprintf(&got, "(%s)", bad.Place)
+		}
+		if got.WriteString(e.Message); e.Message == "e" {
+			break
+		}
+	}
+	if want := "abc(000002.jsonl:1)de"; got.String() != want {
+		t.Errorf("got %s; want %s", &got, want)
+	}
+}
