@@ -98,7 +98,7 @@ func (t *tally) readTlog(c mavlink.Capture) error {
 	s := records.Stats
 	t.damage(s.Rejected-s.Unknown, s.Unknown, s.Noise+c.Skipped, s.Cut)
 	if s.BadTimes > 0 {
-		t.problem("damaged times, replaced by the one before: %d", s.BadTimes)
+		t.problem("damaged times, replaced by a neighbouring one: %d", s.BadTimes)
 	}
 	if t.clock.jumps > 0 {
 		t.problem("jumps of the recorder's clock, left out of the times: %d", t.clock.jumps)
