@@ -94,3 +94,32 @@ func Find(ctx context.Context, given string) (Daemon, error) {
 	}
 	return Daemon{}, fmt.Errorf("%d daemons are running; choose one:%s", len(running), &list)
 }
+
+// FindAudit returns the audit folder that a command means: that of the state folder given, or of
+// the one running daemon, or of the one default folder that has an audit log.
+func FindAudit(ctx context.Context, given string) (string, error) {
+	if given != "" {
+		dir, err := Choose(given, false)
+		return dir.auditDir(), err
+	}
+	if d, err := Find(ctx, ""); !errors.Is(err, ErrNoDaemon) {
+		return d.Dir.auditDir(), err
+	}
+	var found []Dir
+	for _, simulated := range []bool{false, true} {
+		dir, err := Choose("", simulated)
+		if err != nil {
+			return "", err
+		}
+		if _, err := os.Stat(dir.auditDir()); err == nil {
+			found = append(found, dir)
+		}
+	}
+	switch len(found) {
+	case 0:
+		return "", errors.New("the default state folders hold no audit log; name the daemon's folder with --state-dir")
+	case 1:
+		return found[0].auditDir(), nil
+	}
+	return "", fmt.Errorf("there are two audit logs; choose one:\n  --state-dir %s\n  --state-dir %s", found[0], found[1])
+}

@@ -62,8 +62,7 @@ func userRoot() (string, error) {
 	return filepath.Join(base, "mavgate"), err
 }
 
-// AuditDir is where the audit log lies.
-func (d Dir) AuditDir() string { return d.path("audit") }
+func (d Dir) auditDir() string { return d.path("audit") }
 
 // LogPath is where a detached daemon logs.
 func (d Dir) LogPath() string { return d.path(logFile) }

@@ -1,0 +1,192 @@
+// Package app wires a daemon together: its state folder, simulator, gate, tools and HTTP routes.
+package app
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"time"
+
+	"mavgate/internal/config"
+	"mavgate/internal/console"
+	"mavgate/internal/gate"
+	"mavgate/internal/sim"
+	"mavgate/internal/statedir"
+	"mavgate/internal/tools"
+	"mavgate/internal/transport"
+	"mavgate/internal/version"
+)
+
+// stopGrace is how long calls that are running get to answer once the daemon stops.
+const stopGrace = 2 * time.Second
+
+// Options says how a daemon runs.
+type Options struct {
+	Settings config.Settings
+	Dir      statedir.Dir
+	// IdleTimeout above zero makes a detached daemon. It logs to its folder, takes a free port if
+	// its own is in use, and ends after this long with no client and nothing armed.
+	IdleTimeout time.Duration
+	// Log receives the log of a daemon that is not detached.
+	Log io.Writer
+	// Ready is called once the daemon can be reached.
+	Ready func(statedir.Daemon)
+}
+
+type daemon struct {
+	Options
+	info     statedir.Daemon
+	token    string
+	log      *slog.Logger
+	claim    *statedir.Claim
+	listener net.Listener
+	gate     *gate.Gate
+	catalog  *tools.Catalog
+	activity activity
+
+	stopping context.Context // done once the daemon has been told to stop, with the reason as its cause
+	stop     context.CancelCauseFunc
+	closers  []func() error
+}
+
+// Run runs a daemon until ctx ends or it is shut down. It leaves the aircraft as they are.
+func Run(ctx context.Context, o Options) (err error) {
+	d := &daemon{Options: o}
+	d.stopping, d.stop = context.WithCancelCause(ctx)
+	defer d.stop(nil)
+	defer func() {
+		for _, closer := range slices.Backward(d.closers) {
+			err = errors.Join(err, closer())
+		}
+	}()
+	// The address comes before the gate, so that a start that fails has sent nothing to a vehicle.
+	for _, step := range []func() error{d.claimFolder, d.openLog, d.listen, d.openGate, d.publish} {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return d.serve()
+}
+
+func (d *daemon) detached() bool { return d.IdleTimeout > 0 }
+
+func (d *daemon) claimFolder() (err error) {
+	if other, err := d.Dir.Daemon(d.stopping); err == nil {
+		// What a closed chat window left behind must not stand in the operator's way.
+		if d.detached() || !other.Detached || console.NewClient(other).Shutdown(d.stopping, console.ShutdownRequest{IfIdle: true}) != nil {
+			return fmt.Errorf("%w in %s (pid %d, %s); stop it with mavgate shutdown, or give this one its own --state-dir",
+				statedir.ErrClaimed, d.Dir, other.PID, other.URL())
+		}
+	}
+	if d.claim, err = d.Dir.Claim(d.stopping); err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.claim.Release)
+	d.token, err = d.claim.Token()
+	return err
+}
+
+func (d *daemon) openLog() error {
+	if d.detached() {
+		file, err := d.claim.OpenLog()
+		if err != nil {
+			return err
+		}
+		d.Log, d.closers = file, append(d.closers, file.Close)
+	}
+	d.log = slog.New(slog.NewTextHandler(d.Log, nil))
+	slog.SetDefault(d.log) // for libraries, and for recovered panics
+	return nil
+}
+
+func (d *daemon) listen() (err error) {
+	d.listener, err = net.Listen("tcp", d.Settings.HTTP)
+	if err != nil && d.detached() {
+		d.log.Info("taking a free port", "because", err)
+		d.listener, err = net.Listen("tcp", "127.0.0.1:0")
+	}
+	if err != nil {
+		return fmt.Errorf("cannot serve HTTP: %w; stop the program that has the port, "+
+			"or choose another with --http (127.0.0.1:0 takes a free one)", err)
+	}
+	d.closers = append(d.closers, func() error {
+		_ = d.listener.Close() // already closed if it was ever served
+		return nil
+	})
+	return nil
+}
+
+func (d *daemon) openGate() (err error) {
+	s := d.Settings
+	vehicles := s.Vehicles
+	if s.Sim != nil {
+		ground, air := transport.Pipe(s.SimURL())
+		simulator, err := sim.Start(*s.Sim, air)
+		if err != nil {
+			return fmt.Errorf("cannot start the simulator: %w", err)
+		}
+		d.closers = append(d.closers, simulator.Close)
+		vehicles = []gate.VehicleConfig{{ID: config.DefaultVehicle, Endpoint: ground, System: s.TargetSystem, Simulated: true}}
+	}
+	d.gate, err = gate.Open(gate.Config{
+		Vehicles: vehicles, Limits: s.Limits, StateDir: string(d.Dir),
+		SystemID: s.SystemID, SigningKey: s.SigningKey, Logger: d.log,
+	})
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, d.gate.Close)
+	d.catalog = tools.New(d.gate, d.log)
+	return nil
+}
+
+func (d *daemon) publish() error {
+	d.info = statedir.Daemon{
+		Address: d.listener.Addr().String(), Instance: rand.Text(), Version: version.String(),
+		Started: time.Now().UTC().Truncate(time.Second), Detached: d.detached(),
+		Vehicles: d.Settings.VehicleIDs(), Settings: d.Settings.Profile(),
+	}
+	if err := d.claim.Register(); err != nil {
+		d.log.Warn("commands will need --state-dir to find this daemon", "because", err)
+	}
+	return d.claim.Publish(&d.info)
+}
+
+func (d *daemon) serve() error {
+	server := &http.Server{
+		Handler:           d.routes(),
+		ReadHeaderTimeout: headerTimeout,
+		IdleTimeout:       keepAliveTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(d.listener) }()
+	if d.detached() {
+		d.log.Info("started", "address", d.info.Address, "pid", d.info.PID, "link", d.info.Settings["url"])
+		go d.stopWhenIdle()
+	}
+	d.Ready(d.info)
+
+	select {
+	case err := <-failed:
+		return fmt.Errorf("serving HTTP: %w", err)
+	case <-d.stopping.Done():
+	}
+	d.claim.Withdraw()
+	d.log.Info("stopping", "because", context.Cause(d.stopping))
+	if armed := d.gate.Armed(); len(armed) > 0 && d.Settings.Sim == nil {
+		d.log.Warn("armed vehicles are now left to their pilot and their own failsafes", "vehicles", armed)
+	}
+	grace, cancel := context.WithTimeout(context.Background(), stopGrace)
+	defer cancel()
+	if server.Shutdown(grace) != nil {
+		return server.Close()
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package app
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+)
+
+// activity knows when the daemon was last of use. An attached stdio process and a session's stream
+// are requests that stay open.
+type activity struct {
+	mu   sync.Mutex
+	open int
+	last time.Time
+}
+
+func (a *activity) begin() (end func()) {
+	a.add(1)
+	return func() { a.add(-1) }
+}
+
+func (a *activity) add(n int) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	a.open += n
+	a.last = time.Now()
+}
+
+func (d *daemon) stopWhenIdle() {
+	d.activity.add(0)
+	tick := time.NewTicker(d.IdleTimeout / 4)
+	defer tick.Stop()
+	for {
+		select {
+		case <-tick.C:
+			_ = d.stopIfUnused(0, d.IdleTimeout, errors.New("it is idle")) // still in use: look again
+		case <-d.stopping.Done():
+			return
+		}
+	}
+}
+
+// stopIfUnused stops a detached daemon that has nothing armed and no request open but the asker's
+// own, and has been so for quiet. Otherwise it says what keeps the daemon. It decides under the
+// activity lock, so a request is either counted here or finds the daemon stopping.
+func (d *daemon) stopIfUnused(own int, quiet time.Duration, reason error) error {
+	a := &d.activity
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	switch armed := d.gate.Armed(); {
+	case !d.detached():
+		return errors.New("the operator started it")
+	case len(armed) > 0:
+		a.last = time.Now()
+		return fmt.Errorf("%s is armed", strings.Join(armed, ", "))
+	case a.open > own || time.Since(a.last) < quiet:
+		return errors.New("another client is using it")
+	}
+	d.stop(reason)
+	return nil
+}

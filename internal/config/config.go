@@ -1,0 +1,190 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"mavgate/internal/gate"
+	"mavgate/internal/geo"
+	"mavgate/internal/safety"
+	"mavgate/internal/sim"
+	"mavgate/internal/tools"
+)
+
+const (
+	defaultURL      = "udpin://127.0.0.1:14540"
+	defaultHTTP     = "127.0.0.1:8765"
+	defaultSystemID = 255
+	defaultToolset  = "core"
+	// DefaultVehicle is the id of a lone vehicle that was given no name.
+	DefaultVehicle = "drone"
+)
+
+// Settings is everything a daemon needs, checked.
+type Settings struct {
+	// Vehicles is empty with the built-in simulator.
+	Vehicles []gate.VehicleConfig
+	// Sim is nil without it.
+	Sim          *sim.Config
+	TargetSystem uint8
+	SystemID     uint8
+	SigningKey   []byte
+	Limits       safety.Limits
+	HTTP         string
+	Toolsets     []string
+	// Unspecified is set when no source says anything of the link or the limits.
+	Unspecified bool
+}
+
+// Error is a setting that is misspelt, out of range, or at odds with another.
+type Error struct{ error }
+
+// Unwrap returns the cause.
+func (e Error) Unwrap() error { return e.error }
+
+// source is one origin of settings.
+type source struct {
+	Options
+	// name spells a flag's name as this source does, for errors.
+	name func(flag string) string
+}
+
+func flagName(flag string) string { return "--" + flag }
+
+// Defaults gives the values that the flags' help text refers to.
+func Defaults() map[string]string {
+	l := safety.DefaultLimits()
+	return map[string]string{
+		"url": defaultURL, "http": defaultHTTP, "waivers": strings.Join(safety.Waivers, ", "),
+		"max_altitude": fmt.Sprint(l.MaxAltitude), "min_altitude": fmt.Sprint(l.MinAltitude),
+		"geofence_radius": fmt.Sprint(l.Radius), "max_speed": fmt.Sprint(l.MaxSpeed),
+		"min_battery": fmt.Sprint(l.MinBattery),
+	}
+}
+
+// Load combines flags, the variables in environ and the settings file. With no file named, it reads
+// the user's own if there is one. Every failure is an [Error].
+func Load(flags Options, environ []string, file string) (Settings, error) {
+	fromFile, fileErr := readFile(file)
+	fromEnv, envErr := readEnv(environ)
+	if err := errors.Join(fileErr, envErr); err != nil {
+		return Settings{}, Error{err}
+	}
+	s, err := resolve([]source{fromFile, fromEnv, {flags, flagName}})
+	switch {
+	case err != nil:
+	case s.Sim == nil:
+		err = refuseSimFlags(flags.Simulator)
+	default:
+		err = checkSimulator(*s.Sim)
+	}
+	if err != nil {
+		return Settings{}, Error{err}
+	}
+	return s, nil
+}
+
+// resolve applies sources from the weakest to the strongest. Each is checked, even where a stronger
+// one overrides it, so that a mistake does not lie in wait.
+func resolve(sources []source) (Settings, error) {
+	s := Settings{
+		SystemID: defaultSystemID, Limits: safety.DefaultLimits(),
+		HTTP: defaultHTTP, Toolsets: []string{defaultToolset}, Unspecified: true,
+	}
+	var err error
+	if s.Vehicles, err = parseVehicles([]string{defaultURL}); err != nil {
+		return s, err
+	}
+	var control *bool
+	simulator := sim.Config{Boot: sim.BootWarm}
+	for _, src := range sources {
+		err := errors.Join(
+			src.applyLink(&s, &simulator), src.applyLimits(&s.Limits), src.applyServer(&s),
+			src.Simulator.apply(&simulator, src.name))
+		if err != nil {
+			return s, err
+		}
+		if src.AllowControl != nil {
+			control = src.AllowControl
+		}
+		s.Unspecified = s.Unspecified && src.silentOnFlight()
+	}
+	// The default follows the link that won, so a real aircraft never inherits the simulator's.
+	s.Limits.ReadOnly = s.Sim == nil
+	if control != nil {
+		s.Limits.ReadOnly = !*control
+	}
+	for i := range s.Vehicles {
+		s.Vehicles[i].System = s.TargetSystem
+	}
+	simulator.SystemID, simulator.SigningKey = s.TargetSystem, s.SigningKey
+	return s, s.Limits.Validate()
+}
+
+func (o Options) silentOnFlight() bool {
+	o.HTTP, o.Toolsets = nil, nil
+	return reflect.ValueOf(o).IsZero()
+}
+
+func (src source) applyLimits(l *safety.Limits) error {
+	err := errors.Join(
+		setLimit(&l.MaxAltitude, src.MaxAltitude, src.name("max-altitude")),
+		setLimit(&l.MinAltitude, src.MinAltitude, src.name("min-altitude")),
+		setLimit(&l.Radius, src.GeofenceRadius, src.name("geofence-radius")),
+		setLimit(&l.MaxSpeed, src.MaxSpeed, src.name("max-speed")),
+		setInRange(&l.MinBattery, src.MinBattery, 0, 100, src.name("min-battery")),
+	)
+	if src.Waive != nil {
+		l.Waive = slices.Compact(slices.Sorted(slices.Values(src.Waive)))
+		err = errors.Join(err, checkNames(src.Waive, safety.Waivers, src.name("waive")))
+	}
+	return err
+}
+
+func (src source) applyServer(s *Settings) error {
+	if src.HTTP != nil {
+		if err := checkHTTP(*src.HTTP); err != nil {
+			return fmt.Errorf("%s: %w", src.name("http"), err)
+		}
+		s.HTTP = *src.HTTP
+	}
+	if src.Toolsets == nil {
+		return nil
+	}
+	if len(src.Toolsets) == 0 {
+		return fmt.Errorf("%s is empty; name a toolset, or all", src.name("toolsets"))
+	}
+	s.Toolsets = src.Toolsets
+	if slices.Contains(src.Toolsets, "all") {
+		s.Toolsets = tools.Toolsets()
+	}
+	return checkNames(src.Toolsets, slices.Concat(tools.Toolsets(), []string{"all"}), src.name("toolsets"))
+}
+
+// setLimit catches what no limit can be, while the source is still known. The exact ranges are
+// those of [safety.Limits.Validate].
+func setLimit[T ~float64](dst *T, v *float64, name string) error {
+	if v == nil {
+		return nil
+	}
+	if !geo.Finite(*v) || *v < 0 {
+		return fmt.Errorf("%s is %g; give a positive number", name, *v)
+	}
+	*dst = T(*v)
+	return nil
+}
+
+// VehicleIDs lists the ids of the vehicles that a daemon with these settings has.
+func (s Settings) VehicleIDs() []string {
+	if s.Sim != nil {
+		return []string{DefaultVehicle}
+	}
+	ids := make([]string, len(s.Vehicles))
+	for i, v := range s.Vehicles {
+		ids[i] = v.ID
+	}
+	return ids
+}

@@ -1,0 +1,113 @@
+package config
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"mavgate/internal/gate"
+	"mavgate/internal/sim"
+	"mavgate/internal/transport"
+)
+
+const (
+	maxVehicles     = 64
+	maxKeyFileBytes = 4 << 10
+)
+
+var vehicleName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
+
+// applyLink lets a source that names a link, real or simulated, replace the link of weaker ones.
+func (src source) applyLink(s *Settings, simulator *sim.Config) (err error) {
+	switch {
+	case src.Sim != nil && src.URL != nil:
+		return fmt.Errorf("%s and %s exclude each other; to fly a simulator over a link, run mavgate sim and give only the link",
+			src.name("sim"), src.name("url"))
+	case src.Sim != nil:
+		if simulator.Firmware, err = sim.ParseFirmware(*src.Sim); err != nil {
+			return fmt.Errorf("%s: %w", src.name("sim"), err)
+		}
+		s.Sim, s.Vehicles = simulator, nil
+	case src.URL != nil:
+		if s.Vehicles, err = parseVehicles(src.URL); err != nil {
+			return fmt.Errorf("%s: %w", src.name("url"), err)
+		}
+		s.Sim = nil
+	}
+	if src.SigningKeyFile != nil {
+		if s.SigningKey, err = readSigningKey(*src.SigningKeyFile); err != nil {
+			return fmt.Errorf("%s: %w", src.name("signing-key-file"), err)
+		}
+	}
+	return errors.Join(
+		setInRange(&s.TargetSystem, src.TargetSystem, 1, 255, src.name("target-system")),
+		setInRange(&s.SystemID, src.SystemID, 1, 255, src.name("system-id")),
+	)
+}
+
+// parseVehicles reads a list of [NAME=]URL.
+func parseVehicles(links []string) ([]gate.VehicleConfig, error) {
+	if len(links) == 0 || len(links) > maxVehicles {
+		return nil, fmt.Errorf("%d links; give from 1 to %d", len(links), maxVehicles)
+	}
+	vehicles := make([]gate.VehicleConfig, len(links))
+	var unnamed []*gate.VehicleConfig
+	for i, link := range links {
+		v := &vehicles[i]
+		name, url, named := strings.Cut(link, "=")
+		if !named || strings.ContainsAny(name, `:/\`) { // an "=" further on belongs to the URL
+			name, url = "", link
+			unnamed = append(unnamed, v)
+		} else if !vehicleName.MatchString(name) {
+			return nil, fmt.Errorf("%q cannot name a vehicle; use up to 32 letters, digits, - and _", name)
+		}
+		endpoint, err := transport.Parse(url)
+		if err != nil {
+			return nil, err
+		}
+		v.ID, v.Endpoint = name, endpoint
+	}
+	for i, v := range unnamed {
+		v.ID = DefaultVehicle
+		if len(unnamed) > 1 {
+			v.ID = fmt.Sprint(DefaultVehicle, i+1)
+		}
+	}
+	return vehicles, checkDistinct(vehicles)
+}
+
+func checkDistinct(vehicles []gate.VehicleConfig) error {
+	for i, v := range vehicles {
+		for _, earlier := range vehicles[:i] {
+			if v.ID == earlier.ID {
+				return fmt.Errorf("two vehicles are called %q; give each its own name", v.ID)
+			}
+			if v.Endpoint.String() == earlier.Endpoint.String() {
+				return fmt.Errorf("%s is given twice; each vehicle needs its own link", v.Endpoint)
+			}
+		}
+	}
+	return nil
+}
+
+// readSigningKey takes 64 hex digits as the key. Anything else is a passphrase, whose SHA-256 is the
+// key, as in ground stations.
+func readSigningKey(path string) ([]byte, error) {
+	data, err := readAtMost(path, maxKeyFileBytes)
+	if err != nil {
+		return nil, fmt.Errorf("%w; name a file that holds the key or the passphrase", err)
+	}
+	trimmed := bytes.TrimSpace(data)
+	if len(trimmed) == 0 {
+		return nil, fmt.Errorf("%s is empty; put 64 hex digits or a passphrase in it", path)
+	}
+	if key, err := hex.DecodeString(string(trimmed)); err == nil && len(key) == sha256.Size {
+		return key, nil
+	}
+	key := sha256.Sum256(bytes.TrimRight(data, "\r\n")) // spaces belong to the passphrase
+	return key[:], nil
+}

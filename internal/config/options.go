@@ -1,0 +1,40 @@
+// Package config turns flags, variables and the settings file into checked settings. Flags win
+// over variables, and variables over the file.
+package config
+
+// Options is what one source asks for; nil is "not said". Its tags declare each setting once, as a
+// flag and as a key of the file.
+type Options struct {
+	URL            []string `toml:"url"              group:"Link" sep:"none" placeholder:"[NAME=]URL" help:"Link to one vehicle; repeat for more. udpin://, udpout://, tcpin://, tcpout://, serial:///dev/ttyACM0:57600 or tlog://FILE. Default: ${url}."`
+	Sim            *string  `toml:"sim"              group:"Link" type:"firmware" help:"Fly the built-in simulator instead: --sim or --sim=px4."`
+	TargetSystem   *int     `toml:"target_system"    group:"Link" placeholder:"N" help:"MAVLink system id of the vehicle. Default: the only autopilot heard."`
+	SystemID       *int     `toml:"system_id"        group:"Link" placeholder:"N" help:"mavgate's own MAVLink system id. Default: 255."`
+	SigningKeyFile *string  `toml:"signing_key_file" group:"Link" placeholder:"FILE" help:"Sign the link with the 64 hex digits or the passphrase in FILE."`
+
+	AllowControl   *bool    `toml:"allow_control"   group:"Limits" help:"Let callers command the vehicle. Default: read-only, except with --sim."`
+	MaxAltitude    *float64 `toml:"max_altitude"    group:"Limits" placeholder:"M" help:"Ceiling, in metres above the launch point. Default: ${max_altitude}."`
+	MinAltitude    *float64 `toml:"min_altitude"    group:"Limits" placeholder:"M" help:"Lowest target, in metres above the launch point. Default: ${min_altitude}."`
+	GeofenceRadius *float64 `toml:"geofence_radius" group:"Limits" placeholder:"M" help:"Farthest target, in metres from the first launch point. Default: ${geofence_radius}."`
+	MaxSpeed       *float64 `toml:"max_speed"       group:"Limits" placeholder:"M/S" help:"Highest speed that a caller may ask for. Default: ${max_speed}."`
+	MinBattery     *float64 `toml:"min_battery"     group:"Limits" placeholder:"PERCENT" help:"Lowest charge at launch. Default: ${min_battery}."`
+	Waive          []string `toml:"waive"           group:"Limits" placeholder:"CHECK" help:"Skip checks of what the aircraft cannot report: ${waivers}."`
+
+	HTTP     *string  `toml:"http"     group:"Server" placeholder:"ADDR" help:"Loopback address to listen on; port 0 takes a free one. Default: ${http}."`
+	Toolsets []string `toml:"toolsets" group:"Server" placeholder:"NAME" help:"Toolsets to list, or all. Default: core."`
+
+	Simulator SimOptions `toml:"simulator" group:"Simulator" embed:""`
+}
+
+// SimOptions tunes the simulator, built in or alone.
+type SimOptions struct {
+	Speed     *float64 `toml:"speed"     placeholder:"N" help:"Run N times as fast as real time. Default: 1."`
+	Home      *string  `toml:"home"      placeholder:"LAT,LON,ALT" help:"Launch point, in degrees and metres above sea level. Default: the firmware's usual one."`
+	Seed      *uint64  `toml:"seed"      placeholder:"N" help:"Seed of sensor noise, gusts and link faults."`
+	Wind      *string  `toml:"wind"      placeholder:"SPEED[,FROM[,GUST]]" help:"Wind in m/s, the compass direction it blows from, and gusts in m/s."`
+	Loss      *float64 `toml:"loss"      placeholder:"0..1" help:"Share of frames lost, each way."`
+	Duplicate *float64 `toml:"duplicate" placeholder:"0..1" help:"Share of frames that arrive twice."`
+	Reorder   *float64 `toml:"reorder"   placeholder:"0..1" help:"Share of frames that arrive out of order."`
+	Delay     *string  `toml:"delay"     placeholder:"TIME" help:"Delay of every frame, such as 150ms."`
+	Jitter    *string  `toml:"jitter"    placeholder:"TIME" help:"Random extra delay, such as 50ms."`
+	Param     []string `toml:"param"     name:"sim-param" aliases:"param" sep:"none" placeholder:"NAME=VALUE" help:"Start with this autopilot parameter; repeatable. Also spelt --param."`
+}

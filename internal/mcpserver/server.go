@@ -1,0 +1,142 @@
+// Package mcpserver speaks MCP for a set of tools: the server, its HTTP and stdio transports, and
+// the client with which mavgate's own commands reach a daemon.
+package mcpserver
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mavgate/internal/tools"
+	"mavgate/internal/version"
+)
+
+// LocalCaller is the caller of every tool call, since only this machine can reach the server.
+const LocalCaller = "local"
+
+// Backend runs tools: the daemon's catalog, or a proxy to it.
+type Backend interface {
+	// List gives the tools to publish. It is asked once.
+	List() []tools.Tool
+	// Call also receives names that List did not give.
+	Call(ctx context.Context, call tools.Call) tools.Result
+}
+
+// New returns a server for backend's tools, for any transport and protocol revision.
+func New(backend Backend) *mcp.Server {
+	server := mcp.NewServer(implementation(), &mcp.ServerOptions{
+		Instructions: tools.Instructions,
+		// The list never changes, so no client needs to hold a stream open for news of it. The SDK
+		// answers for prompts and resources, with empty lists, and what is answered must be declared.
+		Capabilities: &mcp.ServerCapabilities{
+			Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{},
+		},
+	})
+	handler := handle(backend)
+	listed := map[string]bool{}
+	for _, t := range backend.List() {
+		server.AddTool(declare(t), handler)
+		listed[t.Name] = true
+	}
+	server.AddReceivingMiddleware(recoverPanics, passUnlisted(listed, handler))
+	return server
+}
+
+// Listing is backend with only the tools of the given toolsets in its list.
+func Listing(backend Backend, toolsets []string) Backend { return listing{backend, toolsets} }
+
+type listing struct {
+	Backend
+	toolsets []string
+}
+
+func (l listing) List() []tools.Tool {
+	return slices.DeleteFunc(slices.Clone(l.Backend.List()), func(t tools.Tool) bool {
+		return !slices.Contains(l.toolsets, t.Toolset)
+	})
+}
+
+func implementation() *mcp.Implementation {
+	return &mcp.Implementation{Name: "mavgate", Version: version.String()}
+}
+
+func declare(t tools.Tool) *mcp.Tool {
+	tool := &mcp.Tool{Name: t.Name, Description: t.Description, InputSchema: t.InputSchema}
+	if len(t.OutputSchema) > 0 {
+		tool.OutputSchema = t.OutputSchema
+	}
+	if len(t.Annotations) > 0 {
+		if err := json.Unmarshal(t.Annotations, &tool.Annotations); err != nil {
+			// A mistake in a declaration, as AddTool treats a bad schema.
+			panic(fmt.Sprintf("annotations of %s: %v", t.Name, err))
+		}
+	}
+	return tool
+}
+
+// handle leaves the checking of arguments to the backend, so that a refusal has the usual form and
+// is audited.
+func handle(backend Backend) mcp.ToolHandler {
+	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		call := tools.Call{Caller: LocalCaller, Name: req.Params.Name, Arguments: req.Params.Arguments}
+		if token := req.Params.GetProgressToken(); token != nil {
+			p := &progress{send: func(params *mcp.ProgressNotificationParams) {
+				params.ProgressToken = token
+				_ = req.Session.NotifyProgress(ctx, params) // a client that has gone misses nothing
+			}}
+			defer p.finish()
+			call.Progress = p.report
+		}
+		return toolResult(backend.Call(ctx, call)), nil
+	}
+}
+
+// toolResult carries the object twice, since some hosts show only one of the two forms.
+func toolResult(r tools.Result) *mcp.CallToolResult {
+	return &mcp.CallToolResult{
+		Content:           []mcp.Content{&mcp.TextContent{Text: string(r.JSON)}},
+		StructuredContent: r.JSON,
+		IsError:           r.IsError,
+	}
+}
+
+// passUnlisted hands a call of an unlisted name to the backend too. Its answer suggests the right
+// name and reaches the model, which a protocol error often does not.
+func passUnlisted(listed map[string]bool, handler mcp.ToolHandler) mcp.Middleware {
+	return func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, req mcp.Request) (mcp.Result, error) {
+			if call, ok := req.(*mcp.CallToolRequest); ok && call.Params != nil && !listed[call.Params.Name] {
+				return handler(ctx, call)
+			}
+			return next(ctx, method, req)
+		}
+	}
+}
+
+// recoverPanics keeps the process alive, for an aircraft may be flying. The SDK runs handlers on
+// goroutines of its own, where net/http does not catch a panic.
+func recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			cause := recover()
+			if cause == nil {
+				return
+			}
+			slog.Error("panic in a request", "method", method, "panic", cause, "stack", string(debug.Stack()))
+			if _, ok := req.(*mcp.CallToolRequest); ok {
+				result, err = toolResult(tools.Failure("internal",
+					"mavgate hit a fault of its own during this call, so its outcome is unknown",
+					"call get_telemetry to see what the vehicle is doing, and tell the operator")), nil
+				return
+			}
+			result, err = nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "internal error in " + method}
+		}()
+		return next(ctx, method, req)
+	}
+}
