@@ -4,6 +4,7 @@ package fault
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -52,8 +53,9 @@ func (f *Fault) Adding(clause string, args ...any) *Fault {
 	return &g
 }
 
-// Quoting returns a copy that carries the vehicle's own words, marked as data.
+// Quoting returns a copy that carries the vehicle's own words, marked as data, each once.
 func (f *Fault) Quoting(texts []string) *Fault {
+	texts = slices.DeleteFunc(slices.Clone(texts), func(t string) bool { return strings.Contains(f.Cause, strconv.Quote(t)) })
 	if len(texts) == 0 {
 		return f
 	}

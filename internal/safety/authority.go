@@ -75,7 +75,7 @@ var pilotOwns = Rule{ID: "owner.pilot", Refuses: "every command, hold included, 
 		if in.State.Owner.By != state.Pilot {
 			return nil
 		}
-		return refuse(askForRelease, "the pilot has the aircraft: %s", in.State.Owner.Why)
+		return refuse(askForRelease, "the pilot or another station has the aircraft: %s", in.State.Owner.Why)
 	}}
 
 // Any command would cancel a failsafe's return or landing. A failsafe that only hovers must not keep the aircraft up, though.

@@ -52,6 +52,9 @@ var rules = slices.Concat(
 // authority holds the rules that say whether this caller may command the aircraft at all.
 var authority = []Rule{readOnly, replay, linkDown, unsupported, pilotOwns, failsafeOwns}
 
+// lasting holds the rules whose verdict the end of a take-off will not change.
+var lasting = slices.Concat(authority, []Rule{coordinates, ceiling, floor, speed, missionSize, radius})
+
 // Rules lists every rule in the order in which they are applied.
 func Rules() []Rule { return slices.Clone(rules) }
 
@@ -60,6 +63,9 @@ func Check(in Input) *fault.Fault { return first(rules, in) }
 
 // CheckAuthority applies only the rules on who may command, whatever state the aircraft is in.
 func CheckAuthority(in Input) *fault.Fault { return first(authority, in) }
+
+// CheckAhead applies only the rules that can judge a command before its turn has come.
+func CheckAhead(in Input) *fault.Fault { return first(lasting, in) }
 
 // CheckAll gives the refusal of every rule, for a report.
 func CheckAll(in Input) []*fault.Fault {

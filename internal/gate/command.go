@@ -1,0 +1,200 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"runtime/debug"
+	"sync/atomic"
+	"time"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+const (
+	// answerWithin keeps a call inside the time-outs of MCP hosts. A command that takes longer goes on alone.
+	answerWithin = 40 * time.Second
+	// longestClimb bounds the wait for a take-off, which normally ends or fails by itself.
+	longestClimb = 10 * time.Minute
+)
+
+// Request asks for an action.
+type Request struct {
+	Caller  string
+	Vehicle string
+	Action  action.Action
+	// Confirm is the caller's word that a person agreed to a launch.
+	Confirm bool
+
+	// What the caller said, for the audit log.
+	Tool, RequestID string
+	Arguments       json.RawMessage
+}
+
+// Outcome is what became of a request.
+type Outcome struct {
+	// Action is the action as it was judged and sent.
+	Action action.Action
+	// Sent is set when the action passed the gate, even if it then failed.
+	Sent bool
+	// Pending is set when the command is still on its way. Its end shows in the vehicle's order.
+	Pending bool
+	// Rearmed is set when the gate armed again what the autopilot's idle timer had undone.
+	Rearmed bool
+}
+
+// job is one request on its way through the gate.
+type job struct {
+	Request
+	gate  *Gate
+	craft *craft
+	id    string
+	began time.Time
+	// follows is the id of the order that asked for this action, or 0 when a caller did.
+	follows int
+	cancel  context.CancelCauseFunc
+	// commit unties the job from its caller's context.
+	commit func() bool
+	// settled is claimed by whichever comes first: the job's end, or its caller's leaving.
+	settled atomic.Bool
+
+	confirmed bool
+	outcome   Outcome
+}
+
+func (j *job) recovers() bool {
+	return j.follows == 0 && action.TierOf(j.Action, &state.Snapshot{}) == action.Recover
+}
+
+// Do takes an action through the gate. It returns once the vehicle has begun, and its error is a *fault.Fault.
+// The end of ctx drops a command that is still waiting, and never one that is being sent.
+func (g *Gate) Do(ctx context.Context, r Request) (Outcome, error) {
+	c, err := g.craft(r.Vehicle)
+	if err != nil {
+		g.Refused(r, err)
+		return Outcome{}, err
+	}
+	return g.submit(ctx, &job{Request: r, craft: c})
+}
+
+func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
+	j.gate, j.id, j.began, j.Vehicle = g, rand.Text()[:12], time.Now(), j.craft.id
+	ctx, cancel := context.WithCancelCause(g.life)
+	j.cancel, j.commit = cancel, func() bool { return true }
+	if !j.recovers() {
+		j.commit = context.AfterFunc(caller, func() {
+			cancel(fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the caller cancelled %s", j.Action.Name()))
+		})
+	}
+	defer j.commit()
+
+	if err := j.admit(ctx); err != nil {
+		cancel(nil)
+		j.record(err)
+		return Outcome{}, err
+	}
+	ended := make(chan error, 1)
+	if !g.spawn(func() { ended <- j.complete(ctx) }) {
+		j.craft.queue.leave(j)
+		return Outcome{}, unsent(ctx)
+	}
+	select {
+	case err := <-ended:
+		return j.outcome, err
+	case <-time.After(answerWithin):
+		if j.settled.CompareAndSwap(false, true) {
+			return Outcome{Action: j.Action, Sent: true, Pending: true}, nil
+		}
+		err := <-ended
+		return j.outcome, err
+	}
+}
+
+// admit refuses at once what no wait can mend, so that a refused recovery cancels nobody's command.
+func (j *job) admit(ctx context.Context) error {
+	check := safety.CheckAhead
+	if j.recovers() {
+		check = safety.CheckAuthority
+	}
+	s := View{craft: j.craft}.Settled(ctx, (*state.Snapshot).Connected)
+	if f := check(safety.Input{Action: j.Action, State: &s, Limits: j.gate.limits}); f != nil {
+		return f
+	}
+	return j.craft.queue.join(j)
+}
+
+// complete runs the job to its end, whatever happens in it.
+func (j *job) complete(ctx context.Context) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			j.gate.log.Error("a command panicked", "action", j.Action.Name(), "panic", p, "stack", string(debug.Stack()))
+			f := fault.New(fault.Internal, "tell the operator; hold, land and return_to_launch still work", "mavgate failed during %s: %v", j.Action.Name(), p)
+			f.OutcomeUnknown, err = j.outcome.Sent, f
+		}
+		if left := !j.settled.CompareAndSwap(false, true); left && err != nil {
+			j.craft.Fail(j.Action.Name(), err.Error())
+		}
+		j.craft.queue.leave(j)
+		j.cancel(nil)
+		j.record(err)
+	}()
+
+	release, err := j.craft.queue.take(ctx, j)
+	if err != nil {
+		return err
+	}
+	defer release()
+	s, err := j.judge(ctx)
+	if err != nil {
+		return err
+	}
+	if j.commit(); ctx.Err() != nil {
+		return unsent(ctx)
+	}
+	if err := j.recordIntent(&s); err != nil {
+		return err
+	}
+	j.outcome.Sent = true
+	return j.execute(ctx, &s)
+}
+
+// judge resolves the action against the latest state and applies every rule. It waits for a take-off to end first:
+// ArduCopter lets a goto replace the climb, and would drag itself along the ground or never leave it.
+func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
+	if action.Steers(j.Action) {
+		exchange.Await(ctx, j.craft, longestClimb, func(s *state.Snapshot) bool { return !s.Climbing() || !s.Connected() })
+	}
+	for start := time.Now(); ; {
+		changed := j.craft.Changed()
+		s := j.craft.Snapshot()
+		if j.follows != 0 && j.follows != s.Order.ID {
+			return s, fault.New(fault.Superseded, "", "a newer order has replaced the one that asked for this")
+		}
+		a, confirmed := j.craft.grants.apply(&j.Request, &s)
+		j.outcome.Action, j.confirmed = action.Resolve(a, &s, j.gate.limits.Bounds()), confirmed
+		f := j.check(&s)
+		if f == nil {
+			return s, nil
+		}
+		if !safety.Transient(f) || !s.Connected() || patience(&s) <= 0 && s.Now.Sub(start) >= nextReport {
+			return s, f
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return s, unsent(ctx)
+		}
+	}
+}
+
+func (j *job) check(s *state.Snapshot) *fault.Fault {
+	f := safety.Check(safety.Input{Action: j.outcome.Action, State: s, Limits: j.gate.limits, Confirmed: j.confirmed})
+	if f != nil && safety.Transient(f) && s.Disarmed() {
+		return f.Quoting(s.PrearmTexts(s.Now))
+	}
+	return f
+}

@@ -1,0 +1,210 @@
+// Package gate is the only way to a vehicle. Every action is checked against the rules, recorded, sent and then
+// verified from telemetry. The code that can transmit lies under gate/internal, where nothing else can import it.
+package gate
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"mavgate/internal/audit"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/vehicle"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+	"mavgate/internal/transport"
+)
+
+// DefaultSystemID is the id whose heartbeat feeds ArduCopter's link-loss failsafe by default.
+const DefaultSystemID = 255
+
+// VehicleConfig names a vehicle and the link that it is on.
+type VehicleConfig struct {
+	ID       string
+	Endpoint transport.Endpoint
+	// System is the autopilot's system id, or 0 for the only one heard.
+	System    uint8
+	Simulated bool
+}
+
+// Config is all that the gate needs.
+type Config struct {
+	Vehicles   []VehicleConfig
+	Limits     safety.Limits
+	StateDir   string
+	SystemID   uint8
+	SigningKey []byte
+	Logger     *slog.Logger
+}
+
+// Gate guards a set of vehicles.
+type Gate struct {
+	limits safety.Limits
+	audit  *audit.Log
+	log    *slog.Logger
+	crafts []*craft
+
+	// life outlasts any request: a flight never runs on a caller's context.
+	life    context.Context
+	end     context.CancelCauseFunc
+	closing sync.RWMutex
+	workers sync.WaitGroup
+}
+
+// craft is a vehicle with what the gate keeps for it.
+type craft struct {
+	*vehicle.Vehicle
+	id     string
+	queue  queue
+	grants grants
+}
+
+// Open opens the links and the audit log. It does not wait for a vehicle.
+func Open(c Config) (*Gate, error) {
+	if err := c.Limits.Validate(); err != nil {
+		return nil, err
+	}
+	if len(c.Vehicles) == 0 {
+		return nil, errors.New("no vehicle is configured")
+	}
+	if c.Logger == nil {
+		c.Logger = slog.New(slog.DiscardHandler)
+	}
+	if c.SystemID == 0 {
+		c.SystemID = DefaultSystemID
+	}
+	log, err := audit.Open(filepath.Join(c.StateDir, "audit"))
+	if err != nil {
+		return nil, err
+	}
+	g := &Gate{limits: c.Limits, audit: log, log: c.Logger}
+	g.life, g.end = context.WithCancelCause(context.Background())
+	endpoints := map[string]string{}
+	for _, v := range c.Vehicles {
+		if err := g.add(c, v); err != nil {
+			return nil, errors.Join(err, g.Close())
+		}
+		endpoints[v.ID] = v.Endpoint.String()
+	}
+	g.recordSoon(audit.Record{Kind: "start", Detail: startDetail(c.Limits, endpoints)})
+	return g, nil
+}
+
+func (g *Gate) add(c Config, v VehicleConfig) error {
+	link, err := transport.Open(v.Endpoint, transport.Options{SigningKey: c.SigningKey, Logger: c.Logger})
+	if err != nil {
+		return err
+	}
+	config := vehicle.Config{ID: v.ID, Link: link, Endpoint: v.Endpoint.String(), Simulated: v.Simulated, System: v.System,
+		// PX4 tells only this component why it refused a mode.
+		Self:   mavlink.Address{System: c.SystemID, Component: mav.MAV_COMP_ID_MISSIONPLANNER},
+		Radius: c.Limits.Radius, Logger: c.Logger}
+	if !v.Simulated && !link.ReadOnly() {
+		config.AnchorFile = filepath.Join(c.StateDir, "anchors", v.ID+".json")
+	}
+	cr := &craft{Vehicle: vehicle.Start(config), id: v.ID, queue: queue{turn: make(chan struct{}, 1)}}
+	g.crafts = append(g.crafts, cr)
+	g.spawn(func() { g.attend(cr) })
+	return nil
+}
+
+// spawn runs work that Close waits for. It reports false once the gate is closing.
+func (g *Gate) spawn(work func()) bool {
+	g.closing.RLock()
+	defer g.closing.RUnlock()
+	if g.life.Err() != nil {
+		return false
+	}
+	g.workers.Go(work)
+	return true
+}
+
+// Close ends every command that is being sent, and closes the links. The vehicles carry on with their last orders.
+func (g *Gate) Close() error {
+	g.closing.Lock()
+	g.end(fault.New("daemon.stopping", "start mavgate again, and call get_telemetry", "mavgate is shutting down"))
+	g.closing.Unlock()
+	g.workers.Wait()
+	var errs []error
+	for _, c := range g.crafts {
+		errs = append(errs, c.Close())
+	}
+	return errors.Join(append(errs, g.audit.Close())...)
+}
+
+// Limits are what the operator allows.
+func (g *Gate) Limits() safety.Limits { return g.limits }
+
+// Vehicles lists the ids.
+func (g *Gate) Vehicles() []string {
+	ids := make([]string, len(g.crafts))
+	for i, c := range g.crafts {
+		ids[i] = c.id
+	}
+	return ids
+}
+
+// Armed lists the vehicles that are armed, or were when last heard.
+func (g *Gate) Armed() []string {
+	var ids []string
+	for _, c := range g.crafts {
+		if s := c.Snapshot(); s.Heartbeat.Value.Armed && !s.Link.Replay {
+			ids = append(ids, c.id)
+		}
+	}
+	return ids
+}
+
+// Release gives a vehicle, or with "" every vehicle, back to agents after a pilot or a failsafe took it.
+func (g *Gate) Release(id string) error {
+	crafts := g.crafts
+	if id != "" {
+		c, err := g.craft(id)
+		if err != nil {
+			return err
+		}
+		crafts = []*craft{c}
+	}
+	for _, c := range crafts {
+		c.Release()
+	}
+	return nil
+}
+
+// craft finds a vehicle. With several, a call that names none is refused.
+func (g *Gate) craft(id string) (*craft, error) {
+	for _, c := range g.crafts {
+		if c.id == id || id == "" && len(g.crafts) == 1 {
+			return c, nil
+		}
+	}
+	remedy := fmt.Sprintf("give vehicle as one of: %s", strings.Join(g.Vehicles(), ", "))
+	if id == "" {
+		return nil, fault.New("vehicle.required", remedy, "there are %d vehicles, and the call names none", len(g.crafts))
+	}
+	return nil, fault.New("vehicle.unknown", remedy, "there is no vehicle called %.40q", id)
+}
+
+// View is a read-only handle on one vehicle.
+type View struct {
+	gate  *Gate
+	craft *craft
+}
+
+// View finds a vehicle; "" is the only one.
+func (g *Gate) View(id string) (View, error) {
+	c, err := g.craft(id)
+	return View{gate: g, craft: c}, err
+}
+
+// Snapshot is what is known now.
+func (v View) Snapshot() state.Snapshot { return v.craft.Snapshot() }
+
+// Changed is closed at the next change of the snapshot.
+func (v View) Changed() <-chan struct{} { return v.craft.Changed() }

@@ -1,0 +1,147 @@
+package exchange
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/state"
+)
+
+// MaxItems bounds a download.
+const MaxItems = 10000
+
+// Upload replaces one of the autopilot's lists (a MAV_MISSION_TYPE). The vehicle drives the transfer by asking for each item.
+// A failed upload may leave ArduCopter with a mix of old and new items, and success proves little: read the list back.
+func Upload(ctx context.Context, p Port, list uint8, items []mav.MissionItemInt) error {
+	replies, stop := p.Listen(mav.MsgMissionRequest, mav.MsgMissionRequestInt, mav.MsgMissionAck)
+	defer stop()
+	to, start := p.Target(), time.Now()
+	a := asker{port: p, what: "the mission upload", replies: replies}
+	u := upload{port: p, list: list, count: len(items), asked: -1}
+
+	var next mav.Message = &mav.MissionCount{TargetSystem: to.System, TargetComponent: to.Component, Count: uint16(len(items)), MissionType: list}
+	for {
+		err := a.ask(ctx, next, u.take)
+		switch {
+		case fault.Is(err, fault.NoAnswer) && u.count > 0 && u.asked == u.count-1:
+			return nil // only the final ACK is missing, and ArduCopter does not repeat it; the read-back decides
+		case fault.Is(err, fault.Refused):
+			Await(ctx, p, reasonWait, func(s *state.Snapshot) bool { return len(s.Complaints(start)) > 0 })
+			s := p.Snapshot()
+			return fault.From(err).Quoting(s.Complaints(start))
+		case err != nil:
+			// Tell the vehicle, or it refuses the next upload until its own time-out.
+			_ = p.Send(missionAck(to, list, mav.MAV_MISSION_OPERATION_CANCELLED))
+			return err
+		case u.accepted:
+			return nil
+		}
+		item := items[u.asked]
+		item.TargetSystem, item.TargetComponent, item.Seq, item.MissionType = to.System, to.Component, uint16(u.asked), list
+		next = &item
+	}
+}
+
+type upload struct {
+	port  Port
+	list  uint8
+	count int
+	// asked is the item last requested, or -1.
+	asked int
+	// again is an earlier item that was requested again, and how often. Once is an echo; more means that the transfer restarted.
+	again, agains int
+	accepted      bool
+}
+
+func (u *upload) take(f mavlink.Frame) (bool, error) {
+	if f.MsgID != mav.MsgMissionAck {
+		// MISSION_REQUEST has the same fields, and is answered with MISSION_ITEM_INT too.
+		var r mav.MissionRequestInt
+		r.Unmarshal(f.Payload)
+		return r.MissionType == u.list && forUs(u.port, r.TargetSystem, r.TargetComponent) && u.request(int(r.Seq)), nil
+	}
+	ack := mavlink.Decode[mav.MissionAck](f)
+	last := u.asked == u.count-1
+	switch {
+	case ack.MissionType != u.list || !forUs(u.port, ack.TargetSystem, ack.TargetComponent):
+		return false, nil
+	case ack.Type == mav.MAV_MISSION_ACCEPTED:
+		u.accepted = last // an earlier one belongs to an older transfer
+		return last, nil
+	case ack.Type == mav.MAV_MISSION_INVALID_SEQUENCE:
+		return false, nil // ArduCopter's answer to a repeated item; the transfer goes on
+	case ack.Type == mav.MAV_MISSION_ERROR && last && u.count > 0:
+		u.accepted = true // the answer to a repeat of the last item when the transfer is over; the read-back decides
+		return true, nil
+	}
+	return false, fault.New(fault.Refused, "try again; if it is refused again, shorten or simplify the mission",
+		"the autopilot refused the mission upload (%s) after asking for %d of %d items", nameOf(missionResults, ack.Type), u.asked+1, u.count)
+}
+
+func (u *upload) request(seq int) bool {
+	switch {
+	case seq >= u.count || seq == u.asked:
+		return false // the timer repeats the item; answering every echo would multiply them
+	case seq < u.asked:
+		if seq != u.again {
+			u.again, u.agains = seq, 0
+		}
+		if u.agains++; u.agains < 3 {
+			return false
+		}
+	}
+	u.asked, u.agains = seq, 0
+	return true
+}
+
+// Download reads one of the autopilot's lists, in its own numbering.
+func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, error) {
+	replies, stop := p.Listen(mav.MsgMissionCount, mav.MsgMissionItemInt)
+	defer stop()
+	to := p.Target()
+	a := asker{port: p, what: "the mission download", replies: replies}
+
+	var count int
+	err := a.ask(ctx, &mav.MissionRequestList{TargetSystem: to.System, TargetComponent: to.Component, MissionType: list},
+		func(f mavlink.Frame) (bool, error) {
+			c := mavlink.Decode[mav.MissionCount](f)
+			count = int(c.Count)
+			return f.MsgID == mav.MsgMissionCount && c.MissionType == list && forUs(p, c.TargetSystem, c.TargetComponent), nil
+		})
+	if err != nil {
+		return nil, err
+	}
+	if count > MaxItems {
+		return nil, fault.New(fault.Refused, "clear it from a ground station", "the autopilot holds %d items, and at most %d are read", count, MaxItems)
+	}
+	items := make([]mav.MissionItemInt, count)
+	for seq := range items {
+		request := &mav.MissionRequestInt{TargetSystem: to.System, TargetComponent: to.Component, Seq: uint16(seq), MissionType: list}
+		err := a.ask(ctx, request, func(f mavlink.Frame) (bool, error) {
+			item := mavlink.Decode[mav.MissionItemInt](f)
+			items[seq] = item
+			return f.MsgID == mav.MsgMissionItemInt && item.MissionType == list && int(item.Seq) == seq &&
+				forUs(p, item.TargetSystem, item.TargetComponent), nil
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	// Nothing answers this ACK, and PX4 refuses an upload for five seconds if it is lost, so a lossy link gets several.
+	s := p.Snapshot()
+	for range 1 + (tries(&s)-fewestTries)/3 {
+		_ = p.Send(missionAck(to, list, mav.MAV_MISSION_ACCEPTED))
+	}
+	return items, nil
+}
+
+func missionAck(to mavlink.Address, list, result uint8) mav.Message {
+	return &mav.MissionAck{TargetSystem: to.System, TargetComponent: to.Component, Type: result, MissionType: list}
+}
+
+var missionResults = strings.Fields(`ACCEPTED ERROR UNSUPPORTED_FRAME UNSUPPORTED NO_SPACE INVALID INVALID_PARAM1 INVALID_PARAM2
+	INVALID_PARAM3 INVALID_PARAM4 INVALID_PARAM5_X INVALID_PARAM6_Y INVALID_PARAM7 INVALID_SEQUENCE DENIED OPERATION_CANCELLED`)

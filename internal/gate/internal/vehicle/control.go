@@ -1,0 +1,158 @@
+package vehicle
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/state"
+)
+
+const (
+	// UsualIdleDisarm is how long both firmwares idle on the ground by default.
+	UsualIdleDisarm = 10 * time.Second
+	maxExpected     = 16
+)
+
+// control follows arming and modes, and so who has the aircraft.
+type control struct {
+	// expected are the modes that our own commands lead to, in order.
+	expected []*uint32
+	// previous is the mode before the last change that we asked for, and changed is when that was.
+	previous uint32
+	changed  time.Time
+	// seized is set when the owner changed the mode, and did not only raise the failsafe flag.
+	seized bool
+
+	landedReported time.Time
+	batteryTold    float64
+}
+
+// Expect announces the modes that a command of ours leads to.
+func (v *Vehicle) Expect(modes ...uint32) (withdraw func()) {
+	var added []*uint32
+	v.update(func() {
+		c := &v.control
+		for _, m := range modes {
+			last := v.now.Heartbeat.Value.Mode.Number
+			if n := len(c.expected); n > 0 {
+				last = *c.expected[n-1]
+			}
+			if m != last {
+				added = append(added, &m)
+				c.expected = keep(c.expected, &m, maxExpected)
+			}
+		}
+	})
+	return func() {
+		v.update(func() {
+			v.control.expected = slices.DeleteFunc(v.control.expected, func(m *uint32) bool { return slices.Contains(added, m) })
+		})
+	}
+}
+
+// Release gives the aircraft back to agents.
+func (v *Vehicle) Release() {
+	v.update(func() {
+		if v.now.Owner.By != state.Agents {
+			v.giveBack()
+			v.alert("owner.released", "the operator gave the aircraft back; commands are accepted again")
+		}
+	})
+}
+
+func (v *Vehicle) giveBack() {
+	v.now.Owner.By, v.control.seized = state.Agents, false
+}
+
+func (v *Vehicle) heartbeat(m mav.Heartbeat) {
+	s, c := &v.now, &v.control
+	old, first := s.Heartbeat.Value, !s.Heartbeat.Known()
+	hb := state.Heartbeat{Armed: m.BaseMode&mav.MAV_MODE_FLAG_SAFETY_ARMED != 0, Mode: v.reader.Mode(m.CustomMode)}
+	hb.Failsafe = hb.Armed && (m.SystemStatus == mav.MAV_STATE_CRITICAL || m.SystemStatus == mav.MAV_STATE_EMERGENCY)
+
+	unasked := false
+	if !first && hb.Mode.Number != old.Mode.Number {
+		i := slices.IndexFunc(c.expected, func(m *uint32) bool { return *m == hb.Mode.Number })
+		switch {
+		case i >= 0:
+			c.expected, c.previous, c.changed = c.expected[i+1:], old.Mode.Number, s.Now
+		case hb.Mode.Number == c.previous && s.Now.Sub(c.changed) < overtaking:
+			return // a straggler; if it is not, the next heartbeat says so again
+		default:
+			unasked = true
+		}
+	}
+	s.Heartbeat = state.Read(hb, s.Now)
+	v.guessLanded(m)
+
+	switch {
+	case hb.Armed && !old.Armed:
+		s.Arming, c.batteryTold = state.Arming{Count: s.Arming.Count + 1, Since: s.Clock, Flown: s.Flying()}, 0
+		if !hb.Mode.Commandable() {
+			v.seize(state.Pilot, fmt.Sprintf("it was armed in %s, which is flown by hand", hb.Mode.Name))
+		}
+	case !hb.Armed && old.Armed:
+		v.disarmed()
+	case hb.Armed && unasked:
+		v.modeTaken(old.Mode, hb)
+	}
+	v.failsafe(old.Failsafe, hb)
+}
+
+func (v *Vehicle) disarmed() {
+	s := &v.now
+	v.giveBack()
+	idle := UsualIdleDisarm
+	if s.Settings.IdleDisarm.Known() {
+		idle = s.Settings.IdleDisarm.Value
+	}
+	// Both ends of the idle spell may be seen late, so three quarters of it count. A person who disarms does not wait that long.
+	if !s.Arming.Flown && idle > 0 && s.Clock-s.Arming.Since >= idle*3/4 && s.Pending != "disarm" {
+		s.Arming.TimedOut = true
+		v.alert("vehicle.auto_disarmed", "the autopilot disarmed by itself after idling on the ground")
+	}
+}
+
+func (v *Vehicle) modeTaken(from state.Mode, hb state.Heartbeat) {
+	s := &v.now
+	if from.Descends() && s.OnGround() && hb.Mode.Commandable() {
+		return // PX4 leaves the landing mode as it disarms
+	}
+	by := state.Pilot
+	if hb.Failsafe && hb.Mode.Commandable() && s.Owner.By != state.Pilot {
+		by = state.Failsafe
+	}
+	v.seize(by, v.withReason(fmt.Sprintf("the mode changed from %s to %s, and mavgate did not ask for that", from.Name, hb.Mode.Name)))
+}
+
+func (v *Vehicle) seize(by state.Owner, why string) {
+	s := &v.now
+	s.Owner = state.Ownership{By: by, Why: why, Takeovers: s.Owner.Takeovers + 1}
+	v.control.seized, v.control.expected = true, nil
+	if s.Identity.Supported && !s.Link.Replay {
+		v.alert("owner."+string(by), "%s; mavgate has stopped commanding", why)
+	}
+}
+
+// failsafe follows the flag. PX4 begins a failsafe in Hold, and ArduCopter may raise the flag and do nothing.
+func (v *Vehicle) failsafe(was bool, hb state.Heartbeat) {
+	s := &v.now
+	switch {
+	case hb.Failsafe && !was && s.Owner.By == state.Agents:
+		s.Owner.By, s.Owner.Why = state.Failsafe, v.withReason("the autopilot reports a failsafe, in "+hb.Mode.Name)
+		v.alert("owner.failsafe", "%s", s.Owner.Why)
+	case !hb.Failsafe && was && hb.Armed && s.Owner.By == state.Failsafe && !v.control.seized:
+		v.giveBack()
+		v.alert("owner.released", "the failsafe has cleared; commands are accepted again")
+	}
+}
+
+func (v *Vehicle) withReason(what string) string {
+	if texts := v.now.Complaints(v.now.Now.Add(-state.StaleAfter)); len(texts) > 0 {
+		return what + "; " + fault.Quote(texts...)
+	}
+	return what
+}

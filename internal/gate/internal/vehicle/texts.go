@@ -1,0 +1,63 @@
+package vehicle
+
+import (
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/state"
+)
+
+const (
+	keptTexts = 32
+	// maxChunks bounds a text at 400 bytes.
+	maxChunks = 8
+	// sameText is how long a repeated text raises no second alert.
+	sameText = 30 * time.Second
+)
+
+// assembler joins the chunks of a long STATUSTEXT. Each part is shown as it comes, since the last may be lost.
+type assembler struct {
+	id     uint16
+	chunks [maxChunks]string
+	// shown is the text as it stands in the snapshot.
+	shown state.Text
+}
+
+func (v *Vehicle) hear(m mav.Statustext) {
+	s, a := &v.now, &v.texts
+	if m.ChunkSeq >= maxChunks {
+		return
+	}
+	if m.Id != 0 && m.Id == a.id && s.Now.Sub(a.shown.At) < overtaking {
+		s.Texts = slices.DeleteFunc(slices.Clone(s.Texts), func(t state.Text) bool { return t == a.shown })
+	} else {
+		*a = assembler{id: m.Id}
+	}
+	a.chunks[m.ChunkSeq] = mavlink.Text(m.Text[:])
+	a.shown = state.Text{Words: printable(strings.Join(a.chunks[:], "")), Severity: state.Severity(m.Severity), At: s.Now}
+	if a.shown.Words == "" {
+		return
+	}
+
+	whole := m.Id == 0 || len(a.chunks[m.ChunkSeq]) < len(m.Text)
+	repeat := slices.ContainsFunc(s.Texts, func(t state.Text) bool { return t.Words == a.shown.Words && s.Now.Sub(t.At) < sameText })
+	s.Texts = keep(s.Texts, a.shown, keptTexts)
+	if whole && !repeat && a.shown.Severity <= state.Critical && !a.shown.Prearm() && s.Heartbeat.Value.Armed {
+		v.alert("vehicle.text", "%s", fault.Quote(a.shown.Words))
+	}
+}
+
+// printable makes a vehicle's bytes safe for a terminal and a log. PX4 ends many texts with a tab.
+func printable(text string) string {
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text))
+}

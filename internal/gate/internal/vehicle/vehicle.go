@@ -1,0 +1,242 @@
+// Package vehicle keeps the state of one aircraft: one goroutine reads its link and is the only one to apply telemetry.
+package vehicle
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"slices"
+	"sync"
+	"time"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/geo"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/state"
+	"mavgate/internal/transport"
+)
+
+const (
+	tickEvery = 250 * time.Millisecond
+	// listenerQueue is how many frames an exchange may fall behind by. It asks again for what it misses.
+	listenerQueue = 64
+	keptAlerts    = 32
+)
+
+// Config describes one vehicle.
+type Config struct {
+	ID        string
+	Link      *transport.Link
+	Endpoint  string
+	Simulated bool
+	Self      mavlink.Address
+	// System is the autopilot's system id, or 0 for the first one heard.
+	System uint8
+	// AnchorFile keeps the geofence's centre over restarts; "" keeps it in memory.
+	AnchorFile string
+	Radius     geo.Meters
+	Logger     *slog.Logger
+}
+
+// Notice is something for the gate: an event to record, or an action that an order needs.
+type Notice struct {
+	Kind, Message string
+	Then          action.Action
+	// Order is the id of the order that needs Then.
+	Order int
+}
+
+// Vehicle is one aircraft on one link.
+type Vehicle struct {
+	config  Config
+	notices chan Notice
+	done    chan struct{}
+
+	// mu guards what follows. It is never held across a wait.
+	mu        sync.Mutex
+	now       state.Snapshot
+	changed   chan struct{}
+	listeners []*listener
+	reader    autopilot.Reader
+
+	contact  contact
+	sequence sequence
+	clock    clock
+	control  control
+	orders   orders
+	texts    assembler
+	upkeep   upkeep
+	anchor   anchor
+}
+
+type listener struct {
+	ids    []uint32
+	frames chan mavlink.Frame
+}
+
+// Start begins to read the link, which it owns from now on.
+func Start(c Config) *Vehicle {
+	v := &Vehicle{config: c, notices: make(chan Notice, 2*keptAlerts), done: make(chan struct{})}
+	v.now = state.Snapshot{ID: c.ID, Now: time.Now(), Mission: state.Mission{Status: state.None}, Order: state.Order{Status: state.None},
+		Link: state.Link{Endpoint: c.Endpoint, Simulated: c.Simulated, Replay: c.Link.ReadOnly(), Opened: time.Now()}}
+	v.loadAnchor()
+	go v.run()
+	return v
+}
+
+// Close closes the link.
+func (v *Vehicle) Close() error {
+	err := v.config.Link.Close()
+	<-v.done
+	return err
+}
+
+func (v *Vehicle) run() {
+	defer close(v.done)
+	tick := time.NewTicker(tickEvery)
+	defer tick.Stop()
+	v.step(v.tick)
+	for {
+		select {
+		case f, open := <-v.config.Link.Frames():
+			if !open {
+				v.saveAnchor()
+				return
+			}
+			v.step(func() { v.receive(f) })
+		case <-tick.C:
+			v.step(v.tick)
+			v.saveAnchor()
+		}
+	}
+}
+
+// step survives a panic: an aircraft may be up, and hold, land and return need this goroutine.
+func (v *Vehicle) step(change func()) {
+	defer func() {
+		if p := recover(); p != nil {
+			v.config.Logger.Error("telemetry handling panicked", "vehicle", v.config.ID, "panic", p, "stack", string(debug.Stack()))
+		}
+	}()
+	v.update(change)
+}
+
+// update makes a change and wakes whoever waits for one.
+func (v *Vehicle) update(change func()) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.now.Now = time.Now()
+	change()
+	if v.changed != nil {
+		close(v.changed)
+		v.changed = nil
+	}
+}
+
+func (v *Vehicle) tick() {
+	v.watchContact()
+	if !v.now.Link.Replay {
+		v.beat()
+		v.maintain()
+	}
+}
+
+// Snapshot is what is known now.
+func (v *Vehicle) Snapshot() state.Snapshot {
+	v.mu.Lock()
+	s := v.now
+	v.mu.Unlock()
+	s.Now = time.Now()
+	if !s.Connected() {
+		s.Link.Problem, s.Link.Remedy = diagnose(&s, v.config.Link.Stats(), v.config.System)
+	}
+	return s
+}
+
+// Changed is closed at the next change of state, which is at most a fraction of a second away.
+func (v *Vehicle) Changed() <-chan struct{} {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.changed == nil {
+		v.changed = make(chan struct{})
+	}
+	return v.changed
+}
+
+// Notices delivers what the gate must record or do.
+func (v *Vehicle) Notices() <-chan Notice { return v.notices }
+
+// Reader is the vehicle's interpreter, or nil before its first heartbeat.
+func (v *Vehicle) Reader() autopilot.Reader {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.reader
+}
+
+// Self is the address that mavgate sends from.
+func (v *Vehicle) Self() mavlink.Address { return v.config.Self }
+
+// Target is the autopilot's exact address. Commands are never broadcast.
+func (v *Vehicle) Target() mavlink.Address {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.target()
+}
+
+func (v *Vehicle) target() mavlink.Address {
+	return mavlink.Address{System: v.now.Identity.System, Component: v.now.Identity.Component}
+}
+
+// Send queues a message on the link.
+func (v *Vehicle) Send(m mav.Message) error {
+	err := v.config.Link.Send(v.config.Self, m)
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, transport.ErrReadOnly):
+		return fault.New("link.read_only", "connect to a vehicle, or use --sim", "%s is a recording, which cannot be asked anything", v.config.Endpoint)
+	}
+	return fault.New(fault.LinkDown, "call get_connection_status, and try again once the link is back", "nothing can be sent on %s: %v", v.config.Endpoint, err)
+}
+
+// Listen delivers the autopilot's frames of the given kinds until stop is called.
+func (v *Vehicle) Listen(ids ...uint32) (frames <-chan mavlink.Frame, stop func()) {
+	l := &listener{ids: ids, frames: make(chan mavlink.Frame, listenerQueue)}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.listeners = append(v.listeners, l)
+	return l.frames, func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.listeners = slices.DeleteFunc(v.listeners, func(x *listener) bool { return x == l })
+	}
+}
+
+// Alert tells every caller something.
+func (v *Vehicle) Alert(kind, message string) { v.update(func() { v.alert(kind, "%s", message) }) }
+
+func (v *Vehicle) alert(kind, message string, args ...any) {
+	a := state.Alert{ID: 1, At: v.now.Now, Kind: kind, Message: fmt.Sprintf(message, args...)}
+	if n := len(v.now.Alerts); n > 0 {
+		a.ID = v.now.Alerts[n-1].ID + 1
+	}
+	v.now.Alerts = keep(v.now.Alerts, a, keptAlerts)
+	v.notify(Notice{Kind: kind, Message: a.Message})
+}
+
+func (v *Vehicle) notify(n Notice) {
+	select {
+	case v.notices <- n:
+	default:
+		v.config.Logger.Warn("an event was not recorded: too many at once", "vehicle", v.config.ID, "kind", n.Kind, "message", n.Message)
+	}
+}
+
+// keep returns a new list of the latest items, since snapshots share the old one.
+func keep[T any](list []T, item T, limit int) []T {
+	return append(slices.Clone(list[max(len(list)-limit+1, 0):]), item)
+}

@@ -1,0 +1,151 @@
+package gate
+
+import (
+	"context"
+	"time"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/gate/internal/order"
+	"mavgate/internal/state"
+)
+
+const (
+	// launchTries covers an idle timer that fires between arming and lifting off, as it can on a slow or lossy link.
+	launchTries = 4
+	// spinUp is how long before the idle timer a take-off must begin. PX4 disarms even while its motors spin up.
+	spinUp = 5 * time.Second
+)
+
+func (x *session) arm(ctx context.Context, confirmedNow bool) error {
+	if s := x.Snapshot(); s.Disarmed() {
+		if err := x.driver.Arm(ctx, x); err != nil {
+			return err
+		}
+	}
+	s := x.Snapshot()
+	x.craft.grants.armed(x.Caller, &s, confirmedNow)
+	return nil
+}
+
+// launch arms if it must and may, and then lifts off. A launch that fails leaves the vehicle disarmed.
+func (x *session) launch(ctx context.Context, mayArm bool, liftOff func() error) error {
+	var err error
+	for range launchTries {
+		if mayArm {
+			if err := x.armAfresh(ctx); err != nil {
+				return err
+			}
+		}
+		// Time has passed and home has moved since the verdict.
+		s := x.Snapshot()
+		if f := x.check(&s); f != nil {
+			err = f
+			break
+		}
+		err = liftOff()
+		if s = x.Snapshot(); !mayArm || !s.Disarmed() || !s.Arming.TimedOut {
+			break
+		}
+		err = fault.New(fault.NoEffect, "try again", "the autopilot kept disarming before it could lift off")
+	}
+	if err == nil || fault.From(err).OutcomeUnknown {
+		return err
+	}
+	if s := x.Snapshot(); s.OnGround() && x.standDown(ctx) == nil {
+		return fault.From(err).Adding("the vehicle is on the ground, disarmed")
+	}
+	return err
+}
+
+// armAfresh leaves the vehicle armed with enough of its idle time left to lift off.
+func (x *session) armAfresh(ctx context.Context) error {
+	s := x.Snapshot()
+	idle := s.Settings.IdleDisarm.Value
+	if !s.Disarmed() && !s.Arming.Flown && idle > 0 && s.Clock-s.Arming.Since > max(idle-spinUp, idle/2) {
+		if err := autopilot.Disarm(ctx, x); err != nil {
+			return err
+		}
+		s = x.Snapshot()
+	}
+	asked := x.asksToArm()
+	x.outcome.Rearmed = x.outcome.Rearmed || s.Disarmed() && !asked
+	return x.arm(ctx, asked)
+}
+
+// asksToArm reports whether the caller asked for arming in this call, and is not relying on an earlier one.
+func (x *session) asksToArm() bool {
+	t, ok := x.Action.(action.Takeoff)
+	return ok && t.Arm
+}
+
+func (x *session) standDown(ctx context.Context) error {
+	s := x.Snapshot()
+	if !s.OnGround() {
+		return fault.New("state.in_air", "call land", "the vehicle is not known to be on the ground")
+	}
+	x.craft.grants.revoke()
+	if !s.Disarmed() {
+		if err := autopilot.Disarm(ctx, x); err != nil {
+			return err
+		}
+	}
+	return x.driver.Park(ctx, x)
+}
+
+func (x *session) takeoff(ctx context.Context, a action.Takeoff) error {
+	p := x.Snapshot().Position.Value
+	leg := autopilot.Leg{Point: state.Point{LatLon: p.At, Height: a.Height}, AMSL: a.Height.AMSL(p.HomeAMSL())}
+	return x.begin(a, func(s *state.Snapshot) order.Tracker { return order.Takeoff(s, leg.Point, leg.AMSL) },
+		func() error { return x.stillArmed(x.driver.Takeoff(ctx, x, leg)) })
+}
+
+// stillArmed catches PX4 accepting a take-off just after it disarmed.
+func (x *session) stillArmed(err error) error {
+	if s := x.Snapshot(); err == nil && s.Disarmed() {
+		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "the vehicle disarmed before it could lift off")
+	}
+	return err
+}
+
+func (x *session) flyMission(ctx context.Context, a action.FlyMission) error {
+	s := x.Snapshot()
+	uploaded, onGround := s.Now, !s.Flying()
+	// Both firmwares begin to fly a mission that is uploaded in mission mode, before it has been read back.
+	if s.Heartbeat.Value.Mode.Word == state.InMission {
+		if err := x.leaveMission(ctx, onGround); err != nil {
+			return err
+		}
+	}
+	plan := x.driver.Compile(a.Waypoints, s.Position.Value, onGround)
+	if err := plan.Store(ctx, x); err != nil {
+		return err
+	}
+
+	start := func() error {
+		err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.NewMission(s, a.Waypoints, plan.Seqs) },
+			func() error { return x.driver.StartMission(ctx, x, plan) })
+		if now := x.Snapshot(); err != nil {
+			return fault.From(err).Quoting(now.Complaints(uploaded)) // PX4 gives its reason at the upload
+		}
+		return nil
+	}
+	if onGround {
+		return x.launch(ctx, a.Arm, start)
+	}
+	if s = x.Snapshot(); !s.Flying() {
+		return fault.New("state.not_flying", "call takeoff, then repeat the call", "the vehicle landed or fell silent during the upload; the mission was not started")
+	}
+	if f := x.check(&s); f != nil {
+		return f
+	}
+	return start()
+}
+
+func (x *session) leaveMission(ctx context.Context, onGround bool) error {
+	if onGround {
+		return x.driver.Park(ctx, x)
+	}
+	return x.hold(ctx)
+}

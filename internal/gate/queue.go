@@ -1,0 +1,81 @@
+package gate
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"mavgate/internal/fault"
+)
+
+const (
+	maxQueued = 64
+	// recoveryWait is how long a recovery waits for the command that it cancelled, which can no longer send.
+	recoveryWait = time.Second
+)
+
+// queue lets one command at a time talk to a vehicle, in the order in which they came.
+type queue struct {
+	turn chan struct{}
+
+	mu   sync.Mutex
+	jobs []*job
+}
+
+// join adds a job. A recovery first cancels all that came before it: a goto that is still waiting must not follow a hold.
+func (q *queue) join(j *job) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	switch {
+	case j.follows != 0 && len(q.jobs) > 0:
+		return fault.New("vehicle.busy", "", "a caller's command comes first")
+	case j.recovers():
+		for _, earlier := range q.jobs {
+			earlier.cancel(fault.New(fault.Superseded, "call get_telemetry to see where things stand",
+				"%s was overtaken by %s", earlier.Action.Name(), j.Action.Name()))
+		}
+	case len(q.jobs) >= maxQueued:
+		return fault.New("vehicle.busy", "wait for the earlier calls to return", "%d commands are already waiting for this vehicle", maxQueued)
+	}
+	q.jobs = append(q.jobs, j)
+	q.announce(j.craft)
+	return nil
+}
+
+func (q *queue) leave(j *job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	q.jobs = slices.DeleteFunc(q.jobs, func(x *job) bool { return x == j })
+	q.announce(j.craft)
+}
+
+// announce shows the oldest command of a caller in the snapshot, so that wait does not take the order before it for the last.
+func (q *queue) announce(c *craft) {
+	name := ""
+	if i := slices.IndexFunc(q.jobs, func(j *job) bool { return j.follows == 0 }); i >= 0 {
+		name = q.jobs[i].Action.Name()
+	}
+	c.SetPending(name)
+}
+
+// take waits for the job's turn.
+func (q *queue) take(ctx context.Context, j *job) (release func(), err error) {
+	var impatient <-chan time.Time
+	if j.recovers() {
+		impatient = time.After(recoveryWait)
+	}
+	select {
+	case q.turn <- struct{}{}:
+		return func() { <-q.turn }, nil
+	case <-impatient:
+		return func() {}, nil
+	case <-ctx.Done():
+		return nil, unsent(ctx)
+	}
+}
+
+// unsent is the fault of a command that was cancelled before anything left.
+func unsent(ctx context.Context) error {
+	return fault.From(context.Cause(ctx)).Adding("nothing was sent")
+}

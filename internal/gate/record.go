@@ -1,0 +1,114 @@
+package gate
+
+import (
+	"time"
+
+	"mavgate/internal/action"
+	"mavgate/internal/audit"
+	"mavgate/internal/fault"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+const (
+	// Unrecorded is the rule id for a command refused because its intent could not be written.
+	Unrecorded = "audit.unwritable"
+	// diskWait is how long a stuck disk may delay a recovery or an answer.
+	diskWait = 250 * time.Millisecond
+)
+
+// recordSoon writes a record that must not hold anything up for long.
+func (g *Gate) recordSoon(r audit.Record) {
+	written := make(chan struct{})
+	go func() {
+		defer close(written)
+		if err := g.audit.Append(r); err != nil {
+			g.log.Error("the audit log could not be written", "kind", r.Kind, "error", err)
+		}
+	}()
+	select {
+	case <-written:
+	case <-time.After(diskWait):
+	}
+}
+
+// Refused records a call that was turned away before it became an action.
+func (g *Gate) Refused(r Request, why error) {
+	f, record := fault.From(why), r.auditRecord("refusal")
+	record.Verdict, record.Rule, record.Message = "refused", f.Rule, f.Cause
+	g.recordSoon(record)
+}
+
+func (r *Request) auditRecord(kind string) audit.Record {
+	return audit.Record{Kind: kind, Caller: r.Caller, Vehicle: r.Vehicle, Tool: r.Tool, RequestID: r.RequestID, Arguments: r.Arguments}
+}
+
+func (j *job) auditRecord(kind string, s *state.Snapshot) audit.Record {
+	r := j.Request.auditRecord(kind)
+	r.ID, r.Action, r.Tier, r.State, r.Elapsed = j.id, j.Action.Name(), string(action.TierOf(j.Action, s)), brief(s), time.Since(j.began)
+	return r
+}
+
+// recordIntent puts the action on the disk before a frame leaves. Without that, only a recovery goes out.
+func (j *job) recordIntent(s *state.Snapshot) error {
+	r := j.auditRecord("intent", s)
+	r.Verdict, r.Detail = "allowed", j.outcome.Action
+	if r.Tier == string(action.Recover) {
+		j.gate.recordSoon(r)
+		return nil
+	}
+	if err := j.gate.audit.Append(r); err != nil {
+		return fault.New(Unrecorded, "the operator must free or mend the disk; hold, land and return_to_launch still work",
+			"%s was not sent, because the audit log cannot be written: %v", j.Action.Name(), err)
+	}
+	return nil
+}
+
+// record writes how the job ended: a refusal, or the outcome of its intent.
+func (j *job) record(err error) {
+	s := j.craft.Snapshot()
+	r := j.auditRecord("outcome", &s)
+	r.Outcome = "accepted"
+	if err != nil {
+		f := fault.From(err)
+		r.Outcome, r.Rule, r.Message = "failed", f.Rule, f.Cause
+		if f.OutcomeUnknown {
+			r.Outcome = "unknown"
+		}
+	}
+	switch {
+	case j.outcome.Sent:
+		r.Arguments, r.Tier = nil, "" // they stand in the intent, which has the same id
+	case j.follows != 0 && (r.Rule == "vehicle.busy" || r.Rule == fault.Superseded):
+		return
+	default:
+		r.Kind, r.Verdict, r.Outcome = "refusal", "refused", ""
+	}
+	j.gate.recordSoon(r)
+}
+
+// brief is the state that a verdict rested on. What was unknown is left out.
+func brief(s *state.Snapshot) map[string]any {
+	b := map[string]any{"connected": s.Connected()}
+	if hb, ok := s.Heartbeat.Fresh(s.Now); ok {
+		b["armed"], b["mode"] = hb.Armed, hb.Mode.Name
+	}
+	if inAir, ok := s.InAir(); ok {
+		b["in_air"] = inAir
+	}
+	if p, ok := s.Pose(); ok {
+		b["position"] = state.Point{LatLon: p.At, Height: p.Height}
+	}
+	if battery, ok := s.Battery.Fresh(s.Now); ok && battery.Percent != nil {
+		b["battery_percent"] = *battery.Percent
+	}
+	if s.Owner.By != state.Agents {
+		b["owner"] = s.Owner.By
+	}
+	return b
+}
+
+func startDetail(l safety.Limits, endpoints map[string]string) map[string]any {
+	return map[string]any{"vehicles": endpoints, "readonly": l.ReadOnly, "max_altitude_m": l.MaxAltitude, "min_altitude_m": l.MinAltitude,
+		"geofence_radius_m": l.Radius, "max_speed_m_s": l.MaxSpeed, "min_battery_percent": l.MinBattery, "waived": l.Waive}
+}

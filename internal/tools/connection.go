@@ -1,0 +1,112 @@
+package tools
+
+import (
+	"context"
+
+	"mavgate/internal/geo"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+type guardrails struct {
+	ReadOnly    bool          `json:"readonly"`
+	MaxAltitude geo.AboveHome `json:"max_altitude_m"`
+	MinAltitude geo.AboveHome `json:"min_altitude_m"`
+	Radius      geo.Meters    `json:"geofence_radius_m"`
+	Centre      *geo.LatLon   `json:"geofence_center"`
+	MaxSpeed    geo.Speed     `json:"max_speed_m_s"`
+}
+
+func guardrailsOf(l safety.Limits, s *state.Snapshot) guardrails {
+	return guardrails{ReadOnly: l.ReadOnly || s.Link.Replay, MaxAltitude: l.MaxAltitude, MinAltitude: l.MinAltitude,
+		Radius: l.Radius, Centre: s.Anchor, MaxSpeed: l.MaxSpeed}
+}
+
+type identity struct {
+	ID        string  `json:"id"`
+	Connected bool    `json:"connected"`
+	Firmware  *string `json:"firmware"`
+	Version   *string `json:"version"`
+	Airframe  *string `json:"airframe"`
+	SystemID  *uint8  `json:"system_id"`
+	Simulated bool    `json:"built_in_simulator"`
+}
+
+func identityOf(s *state.Snapshot) identity {
+	id := s.Identity
+	return identity{ID: s.ID, Connected: s.Connected(), Firmware: unlessZero(id.Firmware), Version: unlessZero(id.Version),
+		Airframe: unlessZero(id.Airframe), SystemID: unlessZero(id.System), Simulated: s.Link.Simulated}
+}
+
+type capabilities struct {
+	Adapter      string     `json:"adapter"`
+	Capabilities []string   `json:"capabilities"`
+	Guardrails   guardrails `json:"guardrails"`
+	Connected    bool       `json:"connected"`
+	Vehicle      identity   `json:"vehicle"`
+}
+
+var getCapabilities = query(spec{Name: "get_capabilities",
+	Description: "Call first. What this vehicle can do, and the operator's limits (read-only, ceiling, geofence, speed), which you cannot change."},
+	func(ctx context.Context, c *invocation, _ none) (capabilities, error) {
+		s := c.view.Snapshot()
+		if s.Link.Simulated || s.Link.Replay {
+			s = c.view.Settled(ctx, (*state.Snapshot).Connected) // it is surely there, a moment away
+		}
+		r := capabilities{Adapter: "mavlink", Capabilities: []string{"telemetry"}, Connected: s.Connected(),
+			Guardrails: guardrailsOf(c.catalog.gate.Limits(), &s), Vehicle: identityOf(&s)}
+		if s.Link.Replay {
+			r.Adapter = "replay"
+			return r, nil
+		}
+		if s.Link.Simulated {
+			r.Adapter = "sim"
+		}
+		r.Capabilities = append(r.Capabilities, "parameters")
+		if s.Identity.Supported || !s.Identity.Known() {
+			r.Capabilities = append(r.Capabilities, "arm_disarm", "takeoff", "land", "hold", "return_to_launch", "goto", "move", "yaw", "speed", "mission")
+		}
+		return r, nil
+	})
+
+type linkQuality struct {
+	LastHeard   *float64 `json:"last_heard_s_ago"`
+	LossPercent *float64 `json:"loss_percent"`
+	Frames      uint64   `json:"frames_received"`
+	Others      []int    `json:"other_systems,omitempty"`
+}
+
+func linkOf(s *state.Snapshot) linkQuality {
+	return linkQuality{LastHeard: when(s.Identity.Known(), round(s.Now.Sub(s.Link.LastHeard).Seconds(), 1)),
+		LossPercent: when(s.Connected(), round(s.Link.LossPercent, 1)), Frames: s.Link.FramesIn, Others: s.Link.Others}
+}
+
+type connectionStatus struct {
+	Endpoint   string      `json:"endpoint"`
+	Connected  bool        `json:"connected"`
+	Problem    string      `json:"problem,omitempty"`
+	Remedy     string      `json:"remedy,omitempty"`
+	Link       linkQuality `json:"link"`
+	Guardrails guardrails  `json:"guardrails"`
+}
+
+var getConnectionStatus = query(spec{Name: "get_connection_status",
+	Description: "Whether the vehicle is in contact, the link's loss and age, and why it is down if it is."},
+	func(ctx context.Context, c *invocation, _ none) (connectionStatus, error) {
+		s := c.view.Settled(ctx, (*state.Snapshot).Connected)
+		return connectionStatus{Endpoint: s.Link.Endpoint, Connected: s.Connected(), Problem: s.Link.Problem, Remedy: s.Link.Remedy,
+			Link: linkOf(&s), Guardrails: guardrailsOf(c.catalog.gate.Limits(), &s)}, nil
+	})
+
+type vehicleList struct {
+	Vehicles []identity `json:"vehicles"`
+}
+
+var listVehicles = query(spec{Name: "list_vehicles", AllVehicles: true, Description: "The configured vehicles, with their ids."},
+	func(_ context.Context, c *invocation, _ none) (vehicleList, error) {
+		var r vehicleList
+		for _, s := range c.catalog.snapshots() {
+			r.Vehicles = append(r.Vehicles, identityOf(&s))
+		}
+		return r, nil
+	})

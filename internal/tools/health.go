@@ -1,0 +1,87 @@
+package tools
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/state"
+)
+
+const (
+	poorLoss = 20
+	poorHDOP = 2
+)
+
+type health struct {
+	Ready    bool     `json:"ready" jsonschema:"no problem stands in the way of a launch, or of flying on"`
+	Problems []string `json:"problems"`
+	Warnings []string `json:"warnings"`
+	Battery  *battery `json:"battery"`
+	GPS      *gps     `json:"gps"`
+}
+
+var getHealth = query(spec{Name: "get_health",
+	Description: "Pre-flight report: ready, the problems that block a launch, and warnings to pass on to your human. Call before arming."},
+	func(ctx context.Context, c *invocation, _ none) (health, error) {
+		s, err := c.heard(ctx, func(s *state.Snapshot) bool { return streaming(s) && settingsRead(s) })
+		r := health{Problems: []string{}, Warnings: warnings(&s, c.view.SystemID()), Battery: batteryOf(&s), GPS: gpsOf(&s)}
+		for _, f := range c.view.Obstacles(&s) {
+			r.Problems = append(r.Problems, fmt.Sprintf("%s: %s (%s)", f.Rule, f.Cause, f.Remedy))
+		}
+		if problem := prearmProblem(&s); problem != "" {
+			r.Problems = append(r.Problems, problem)
+		}
+		r.Ready = len(r.Problems) == 0
+		return r, err
+	})
+
+func settingsRead(s *state.Snapshot) bool {
+	set := s.Settings
+	return !s.Identity.Supported || s.Link.Replay || set.ReturnHeight.Known() && set.LinkFailsafe.Known() && set.BatteryFailsafe.Known()
+}
+
+// prearmProblem gives the autopilot's own verdict.
+func prearmProblem(s *state.Snapshot) string {
+	h, ok := s.Health.Fresh(s.Now)
+	texts := s.PrearmTexts(s.Now)
+	switch {
+	case !ok || h.Armable || !s.Disarmed():
+		return ""
+	case len(texts) > 0:
+		return "the autopilot's pre-arm checks fail; " + fault.Quote(texts...)
+	case s.Heartbeat.Value.Mode.Descends():
+		return "" // PX4 judges the mode that the last flight ended in, and arming changes that first
+	}
+	return "the autopilot does not report that its pre-arm checks pass (they may be failing, or switched off); arm gives its reason"
+}
+
+func warnings(s *state.Snapshot, ourSystem uint8) []string {
+	list, set := []string{}, s.Settings
+	warn := func(when bool, text string, args ...any) {
+		if when {
+			list = append(list, fmt.Sprintf(text, args...))
+		}
+	}
+	station := set.LinkFailsafeSystem
+	warn(set.LinkFailsafe.Known() && !set.LinkFailsafe.Value,
+		"link loss is not covered: the autopilot's link-loss failsafe is off (%s is 0), so nothing brings the vehicle home if mavgate or the link dies", set.LinkFailsafe.Parameter)
+	warn(set.LinkFailsafe.Value && station.Known() && station.Value != int(ourSystem),
+		"link loss is not covered: the failsafe watches system %d (%s), and mavgate is system %d", station.Value, station.Parameter, ourSystem)
+	warn(s.Identity.Supported && !s.Link.Replay && !set.LinkFailsafe.Known(), "the autopilot's failsafe settings could not be read")
+	warn(set.BatteryFailsafe.Known() && !set.BatteryFailsafe.Value,
+		"a low battery is not covered: the autopilot will only warn (%s is 0), so watch the charge", set.BatteryFailsafe.Parameter)
+	warn(set.ReturnHovers.Value, "the autopilot's return ends in a hover (%s); mavgate lands it, but only while the link is up", set.ReturnHovers.Parameter)
+	warn(s.Link.LossPercent >= poorLoss, "the link loses %.0f %% of its frames", s.Link.LossPercent)
+	if g, ok := s.GPS.Fresh(s.Now); ok {
+		warn(g.Fix < state.Fix3D, "GPS has no 3D fix")
+		if g.HDOP != nil {
+			warn(*g.HDOP > poorHDOP && g.Fix >= state.Fix3D, "GPS geometry is poor (HDOP %g)", *g.HDOP)
+		}
+	}
+	if h, ok := s.Health.Fresh(s.Now); ok {
+		warn(len(h.Faulty) > 0, "the autopilot reports as unhealthy: %s", strings.Join(h.Faulty, ", "))
+	}
+	return list
+}

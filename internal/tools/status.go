@@ -1,0 +1,95 @@
+package tools
+
+import (
+	"fmt"
+	"strings"
+
+	"mavgate/internal/state"
+)
+
+// shownAlerts is how many of the latest alerts the operator sees.
+const shownAlerts = 5
+
+// VehicleStatus is one vehicle as the operator sees it.
+type VehicleStatus struct {
+	identity
+	Endpoint   string       `json:"endpoint"`
+	Problem    string       `json:"problem,omitempty"`
+	Remedy     string       `json:"remedy,omitempty"`
+	Link       linkQuality  `json:"link"`
+	Telemetry  telemetry    `json:"telemetry"`
+	Control    string       `json:"control"`
+	Order      *orderStatus `json:"order"`
+	Guardrails guardrails   `json:"guardrails"`
+	Alerts     []alert      `json:"alerts"`
+}
+
+type orderStatus struct {
+	Name   string       `json:"name"`
+	Status state.Status `json:"status"`
+	Detail string       `json:"detail"`
+}
+
+// Status describes every vehicle. It leaves the callers' alerts undelivered.
+func (c *Catalog) Status() []VehicleStatus {
+	var all []VehicleStatus
+	for _, s := range c.snapshots() {
+		v := VehicleStatus{identity: identityOf(&s), Endpoint: s.Link.Endpoint, Problem: s.Link.Problem, Remedy: s.Link.Remedy,
+			Link: linkOf(&s), Telemetry: telemetryOf(&s), Control: controlOf(&s), Guardrails: guardrailsOf(c.gate.Limits(), &s), Alerts: []alert{},
+			Order: when(s.Order.ID != 0, orderStatus{Name: s.Order.Name, Status: s.Order.Status, Detail: s.Order.Detail})}
+		for _, a := range s.Alerts[max(len(s.Alerts)-shownAlerts, 0):] {
+			v.Alerts = append(v.Alerts, c.word(&s, a))
+		}
+		all = append(all, v)
+	}
+	return all
+}
+
+// Text words the status in a few lines.
+func (v VehicleStatus) Text() string {
+	var b strings.Builder
+	line := func(label, text string, args ...any) { fmt.Fprintf(&b, "  %-9s %s\n", label, fmt.Sprintf(text, args...)) }
+	fmt.Fprintf(&b, "%s on %s\n", v.ID, v.Endpoint)
+	if t := v.Telemetry; v.Connected {
+		line("link", "connected, %s %% lost", show(v.Link.LossPercent))
+		line("vehicle", "%s %s, %s, system %s", show(v.Firmware), show(v.Version), show(v.Airframe), show(v.SystemID))
+		line("state", "%s, %s, %s; control: %s", show(t.Mode), either(t.Armed, "armed", "disarmed"), either(t.InAir, "in the air", "on the ground"), v.Control)
+		if p := t.Position; p != nil {
+			line("position", "%s, %s m above the launch point", p.LatLon, show(p.Height))
+		} else {
+			line("position", "unknown")
+		}
+		if t.Battery != nil {
+			line("battery", "%s %%, %s V", show(t.Battery.Percent), show(t.Battery.Volts))
+		}
+	} else {
+		line("link", "not connected: %s", v.Problem)
+		line("remedy", "%s", v.Remedy)
+	}
+	if o := v.Order; o != nil {
+		line("order", "%s, %s: %s", o.Name, o.Status, o.Detail)
+	}
+	g := v.Guardrails
+	line("limits", "%s; %g to %g m high, %g m radius, %g m/s", either(&g.ReadOnly, "read-only", "control allowed"), g.MinAltitude, g.MaxAltitude, g.Radius, g.MaxSpeed)
+	for _, a := range v.Alerts {
+		line("alert", "%g s ago: %s", a.SecondsAgo, a.Message)
+	}
+	return b.String()
+}
+
+func show[T any](v *T) string {
+	if v == nil {
+		return "?"
+	}
+	return fmt.Sprint(*v)
+}
+
+func either(v *bool, yes, no string) string {
+	switch {
+	case v == nil:
+		return "?"
+	case *v:
+		return yes
+	}
+	return no
+}
