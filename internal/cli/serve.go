@@ -22,7 +22,7 @@ func (c *serveCmd) Help() string {
 
 func (c *serveCmd) Run(ctx context.Context, e *env) error {
 	return c.runDaemon(ctx, e, app.Options{Log: e.stderr, Ready: func(d statedir.Daemon) {
-		note(e.stderr, describe(d)+"\n\n"+nextSteps(d))
+		note(e.stderr, describe(d)+"\n"+describeFlight(d)+"\n\n"+nextSteps(d))
 	}})
 }
 
@@ -41,22 +41,21 @@ func (f daemonFlags) runDaemon(ctx context.Context, e *env, o app.Options) (err 
 
 // describe is the head of the banner and of status.
 func describe(d statedir.Daemon) string {
+	text := fmt.Sprintf("mavgate %s, pid %d\n  MCP      %s/mcp\n  state    %s", d.Version, d.PID, d.URL(), d.Dir)
+	if waived := d.Settings["waive"]; waived != "none" {
+		text += "\n  waived   " + waived
+	}
+	return text
+}
+
+func describeFlight(d statedir.Daemon) string {
 	s := d.Settings
 	control := "read-only; --allow-control lets callers command"
 	if s["allow-control"] == "true" {
 		control = "allowed"
 	}
-	if s["waive"] != "none" {
-		control += "; checks waived: " + s["waive"]
-	}
-	return fmt.Sprintf(`mavgate %s, pid %d
-  MCP      %s/mcp
-  link     %s
-  control  %s
-  limits   %s to %s m up, %s m from launch, %s m/s, %s %% battery to launch
-  state    %s`,
-		d.Version, d.PID, d.URL(), s["url"], control,
-		s["min-altitude"], s["max-altitude"], s["geofence-radius"], s["max-speed"], s["min-battery"], d.Dir)
+	return fmt.Sprintf("  link     %s\n  control  %s\n  limits   %s to %s m up, %s m from launch, %s m/s, %s %% battery to launch",
+		s["url"], control, s["min-altitude"], s["max-altitude"], s["geofence-radius"], s["max-speed"], s["min-battery"])
 }
 
 func nextSteps(d statedir.Daemon) string {
