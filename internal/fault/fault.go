@@ -23,7 +23,7 @@ const (
 )
 
 // Fault says what is wrong, which rule found it and what to do.
-type Fault struct {
+type Fault struct { //nolint:errname // fault.Fault reads better than fault.Error beside the error key
 	Cause  string `json:"error"`
 	Rule   string `json:"rule"`
 	Remedy string `json:"remedy"`

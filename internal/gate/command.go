@@ -10,17 +10,12 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
-	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
-const (
-	// answerWithin keeps a call inside the time-outs of MCP hosts. A command that takes longer goes on alone.
-	answerWithin = 40 * time.Second
-	// longestClimb bounds the wait for a take-off, which normally ends or fails by itself.
-	longestClimb = 10 * time.Minute
-)
+// answerWithin keeps a call inside the time-outs of MCP hosts. A command that takes longer goes on alone.
+const answerWithin = 40 * time.Second
 
 // Request asks for an action.
 type Request struct {
@@ -165,22 +160,17 @@ func (j *job) complete(ctx context.Context) (err error) {
 // judge resolves the action against the latest state and applies every rule. It waits for a take-off to end first:
 // ArduCopter lets a goto replace the climb, and would drag itself along the ground or never leave it.
 func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
-	if action.Steers(j.Action) {
-		exchange.Await(ctx, j.craft, longestClimb, func(s *state.Snapshot) bool { return !s.Climbing() || !s.Connected() })
-	}
-	for start := time.Now(); ; {
+	for since := time.Now(); ; {
 		changed := j.craft.Changed()
 		s := j.craft.Snapshot()
 		if j.follows != 0 && j.follows != s.Order.ID {
 			return s, fault.New(fault.Superseded, "", "a newer order has replaced the one that asked for this")
 		}
-		a, confirmed := j.craft.grants.apply(&j.Request, &s)
-		j.outcome.Action, j.confirmed = action.Resolve(a, &s, j.gate.limits.Bounds()), confirmed
-		f := j.check(&s)
-		if f == nil {
+		if action.Steers(j.Action) && s.Climbing() && s.Connected() {
+			since = s.Now // a take-off ends or fails by itself
+		} else if f := j.verdict(&s); f == nil {
 			return s, nil
-		}
-		if !safety.Transient(f) || !s.Connected() || patience(&s) <= 0 && s.Now.Sub(start) >= nextReport {
+		} else if !safety.Transient(f) || !s.Connected() || patience(&s) <= 0 && s.Now.Sub(since) >= nextReport {
 			return s, f
 		}
 		select {
@@ -189,6 +179,12 @@ func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
 			return s, unsent(ctx)
 		}
 	}
+}
+
+func (j *job) verdict(s *state.Snapshot) *fault.Fault {
+	a, confirmed := j.craft.grants.apply(&j.Request, s)
+	j.outcome.Action, j.confirmed = action.Resolve(a, s, j.gate.limits.Bounds()), confirmed
+	return j.check(s)
 }
 
 func (j *job) check(s *state.Snapshot) *fault.Fault {

@@ -50,6 +50,8 @@ type tool struct {
 	args, result reflect.Type
 	// run gets arguments that have passed validation.
 	run func(ctx context.Context, c *invocation) (any, error)
+	// build makes a command's action.
+	build func(json.RawMessage) (action.Action, error)
 }
 
 // invocation is one call of a tool.
@@ -84,6 +86,8 @@ func query[A, R any](s spec, read func(context.Context, *invocation, A) (R, erro
 		}}
 }
 
+const notStarted = " has NOT started yet: it is waiting for the climb or a slow link, and goes ahead by itself. Do not repeat it; call wait, or hold to drop it."
+
 // pending is the result of a command that is still on its way when the call must return.
 type pending struct {
 	Status string `json:"status"`
@@ -92,25 +96,30 @@ type pending struct {
 
 // command declares a tool that turns its arguments into an action for the gate, and words the outcome.
 func command[A, R any](s spec, build func(A) action.Action, report func(gate.Outcome, *invocation) R) *tool {
-	return &tool{spec: s, args: reflect.TypeFor[A](), result: reflect.TypeFor[R](),
-		run: func(ctx context.Context, c *invocation) (any, error) {
-			var args A
-			if err := json.Unmarshal(c.Arguments, &args); err != nil {
-				return nil, err
-			}
-			request := c.request()
-			request.Action = build(args)
-			outcome, err := c.catalog.gate.Do(ctx, request)
-			c.sent = outcome.Sent
-			switch {
-			case err != nil:
-				return nil, err
-			case outcome.Pending:
-				return pending{Status: "running",
-					Next: s.Name + " has NOT started yet: it is waiting for the climb or a slow link, and goes ahead by itself. Do not repeat it; call wait, or hold to drop it."}, nil
-			}
-			return report(outcome, c), nil
-		}}
+	t := &tool{spec: s, args: reflect.TypeFor[A](), result: reflect.TypeFor[R]()}
+	t.build = func(raw json.RawMessage) (action.Action, error) {
+		var args A
+		err := json.Unmarshal(raw, &args)
+		return build(args), err
+	}
+	t.run = func(ctx context.Context, c *invocation) (any, error) {
+		a, err := t.build(c.Arguments)
+		if err != nil {
+			return nil, err
+		}
+		request := c.request()
+		request.Action = a
+		outcome, err := c.catalog.gate.Do(ctx, request)
+		c.sent = outcome.Sent
+		switch {
+		case err != nil:
+			return nil, err
+		case outcome.Pending:
+			return pending{Status: "running", Next: s.Name + notStarted}, nil
+		}
+		return report(outcome, c), nil
+	}
+	return t
 }
 
 // always is the builder of a tool with no arguments of its own.

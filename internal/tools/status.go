@@ -48,7 +48,9 @@ func (c *Catalog) Status() []VehicleStatus {
 // Text words the status in a few lines.
 func (v VehicleStatus) Text() string {
 	var b strings.Builder
-	line := func(label, text string, args ...any) { fmt.Fprintf(&b, "  %-9s %s\n", label, fmt.Sprintf(text, args...)) }
+	line := func(label, text string, args ...any) {
+		fmt.Fprintf(&b, "  %-9s %s\n", label, fmt.Sprintf(text, args...))
+	}
 	fmt.Fprintf(&b, "%s on %s\n", v.ID, v.Endpoint)
 	if t := v.Telemetry; v.Connected {
 		line("link", "connected, %s %% lost", show(v.Link.LossPercent))

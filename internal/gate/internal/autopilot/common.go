@@ -130,4 +130,6 @@ func setting[T any](parameters map[string]float64, names []string, convert func(
 
 func plain[T ~int | ~float64](_ string, v float64) T { return T(v) }
 func nonZero(_ string, v float64) bool               { return v != 0 }
-func seconds(_ string, v float64) time.Duration      { return time.Duration(max(v, 0) * float64(time.Second)) }
+func seconds(_ string, v float64) time.Duration {
+	return time.Duration(max(v, 0) * float64(time.Second))
+}

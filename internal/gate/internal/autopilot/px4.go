@@ -138,16 +138,15 @@ func (px4) Compile(waypoints []action.Waypoint, from state.Position, onGround bo
 // MISSION_START arms a disarmed vehicle, and its first parameter winds the mission back.
 func (px4) StartMission(ctx context.Context, p Port, _ Plan) error {
 	start := time.Now()
-	before := p.Snapshot().Progress.Value
-	// A mission that is already at its end is over between two heartbeats.
-	c := exchange.Command{ID: mav.MAV_CMD_MISSION_START, What: "the mission start", Probes: []uint32{mav.MsgMissionCurrent},
-		Shows: func(s *state.Snapshot) bool {
-			return inMode(px4Mission)(s) || s.Progress.Since(start) && s.Progress.Value.Complete && !before.Complete
-		}}
+	c := exchange.Command{ID: mav.MAV_CMD_MISSION_START, What: "the mission start", Probes: []uint32{mav.MsgMissionCurrent}}
 	err := enter(ctx, p, c, px4Mission, px4Hold)
 	if fault.Is(err, fault.Refused) {
 		// It checks a mission some time after taking it, and denies a start until then.
-		return enter(ctx, p, c, px4Mission, px4Hold)
+		err = enter(ctx, p, c, px4Mission, px4Hold)
+	}
+	// A mission that begins at its end is over between two heartbeats. The order goes by the track.
+	if s := p.Snapshot(); fault.Is(err, fault.NoEffect) && s.Flying() && s.Progress.Since(start) && s.Progress.Value.Complete {
+		return nil
 	}
 	return err
 }
