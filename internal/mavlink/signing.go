@@ -62,12 +62,17 @@ func (s *Signer) AppendFrame(dst []byte, h Header, m mav.Message, now time.Time)
 	if err != nil {
 		return dst, err
 	}
+	return s.appendSignature(dst, start, now), nil
+}
+
+// appendSignature signs the frame that is dst[start:].
+func (s *Signer) appendSignature(dst []byte, start int, now time.Time) []byte {
 	s.clock = max(s.clock+1, timestamp(now))
 	dst = append(dst, s.link)
 	dst = binary.LittleEndian.AppendUint32(dst, uint32(s.clock))
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(s.clock>>32))
 	digest := s.digest(dst[start:])
-	return append(dst, digest[:digestLen]...), nil
+	return append(dst, digest[:digestLen]...)
 }
 
 // Verify accepts a frame that was signed with the key and is newer than the

@@ -38,12 +38,18 @@ type Options struct {
 	SigningKey []byte
 	// Logger hears of connections and failures. It may be nil.
 	Logger *slog.Logger
+	// Observe, if set, sees in order every verified frame that comes in, unknown
+	// messages included, and every frame that is queued to go out. It may keep a
+	// frame but not change it. It runs with the link locked, so it must neither
+	// block nor call this link.
+	Observe func(f mavlink.Frame, outgoing bool)
 }
 
 // A Link is an open [Endpoint]. It is safe for concurrent use.
 type Link struct {
 	endpoint Endpoint
 	log      *slog.Logger
+	observe  func(mavlink.Frame, bool)
 	frames   chan mavlink.Frame
 	backlog  *queue[mavlink.Frame]
 	ctx      context.Context
@@ -53,12 +59,14 @@ type Link struct {
 
 	// mu guards the fields below and those of each peer. Nothing waits or does
 	// I/O while it is held, which keeps a link usable under testing/synctest.
-	mu      sync.Mutex
-	closed  bool
-	peers   []*peer
-	signer  *mavlink.Signer
-	seq     map[mavlink.Address]uint8
-	in, out faultLine
+	mu     sync.Mutex
+	closed bool
+	peers  []*peer
+	signer *mavlink.Signer
+	seq    map[mavlink.Address]uint8
+	// inserted has an entry for each sender whose frames are passed on: how many Send has put between them.
+	inserted map[mavlink.Address]uint8
+	in, out  faultLine
 	health
 }
 
@@ -78,6 +86,8 @@ func Open(e Endpoint, o Options) (*Link, error) {
 		frames:   make(chan mavlink.Frame, 64),
 		backlog:  newQueue[mavlink.Frame](maxBacklog),
 		seq:      map[mavlink.Address]uint8{},
+		inserted: map[mavlink.Address]uint8{},
+		observe:  o.Observe,
 	}
 	if o.SigningKey != nil {
 		var err error

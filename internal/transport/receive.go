@@ -63,6 +63,9 @@ func (l *Link) accept(p *peer, f mavlink.Frame) {
 		}
 	}
 	l.countLoss(p, f, now)
+	if l.observe != nil {
+		l.observe(f, false)
+	}
 	if f.Unknown {
 		l.stats.UnknownFrames++
 		return

@@ -26,7 +26,10 @@ func (l *Link) Send(from mavlink.Address, m mav.Message) error {
 		return err
 	}
 	l.seq[from]++
-	l.stats.FramesOut++
+	if _, passed := l.inserted[from]; passed {
+		l.inserted[from]++
+	}
+	l.sent(frame)
 	for _, p := range l.peers {
 		if p.unproven {
 			continue
