@@ -62,6 +62,9 @@ func (c Command) message(to mavlink.Address, attempt int) mav.Message {
 
 // Run sends a command until it is proved, refused or given up. The caller runs one command at a time on a port.
 func Run(ctx context.Context, p Port, c Command) error {
+	if ctx.Err() != nil {
+		return stopped(ctx, c.What)
+	}
 	acks, stop := p.Listen(mav.MsgCommandAck)
 	defer stop()
 	s := p.Snapshot()
@@ -85,7 +88,7 @@ func Run(ctx context.Context, p Port, c Command) error {
 		case <-changed:
 		case <-tick.C:
 		case <-ctx.Done():
-			return stopped(ctx, c.What)
+			return stopped(ctx, c.What).Adding("%s had already been sent", c.What)
 		}
 	}
 }
@@ -112,7 +115,9 @@ func (r *attempt) acknowledge(ack mav.CommandAck, now time.Time) {
 	}
 	switch ack.Result {
 	case mav.MAV_RESULT_IN_PROGRESS:
-		r.inProgress, r.due = true, now.Add(progressWait)
+		if r.accepted.IsZero() && r.refusal == nil { // or it is a straggler
+			r.inProgress, r.due = true, now.Add(progressWait)
+		}
 	case mav.MAV_RESULT_ACCEPTED:
 		if r.accepted.IsZero() {
 			r.accepted, r.inProgress = now, false
@@ -134,10 +139,11 @@ func (r *attempt) acknowledge(ack mav.CommandAck, now time.Time) {
 
 func (r *attempt) proved(s *state.Snapshot) bool {
 	accepted := !r.accepted.IsZero() && r.refusal == nil
-	if r.Shows == nil || r.TrustAck && accepted {
-		return accepted
+	if r.Shows == nil {
+		// Of several copies, one that was carried out is enough.
+		return accepted || !r.accepted.IsZero() && r.sends > 1
 	}
-	return r.Shows(s) && (accepted || !r.shownBefore)
+	return r.TrustAck && accepted || r.Shows(s) && (accepted || !r.shownBefore)
 }
 
 // judge decides whether the command is over, and sends what is due if it is not.
@@ -152,13 +158,13 @@ func (r *attempt) judge(s *state.Snapshot) (over bool, err error) {
 	switch {
 	case r.refusal == nil && silent(s, r.start):
 		return true, fault.Unknown(fault.LinkLost, "the link went silent after %s was sent", r.What)
-	case s.Now.Sub(r.start) >= longestCommand:
+	case r.refusal == nil && s.Now.Sub(r.start) >= longestCommand:
 		return true, fault.Unknown(fault.NoAnswer, "%s was still in progress after %s", r.What, longestCommand)
 	case s.Now.Before(r.due):
 		return false, nil
 	case r.refusal != nil:
 		return true, fault.New(fault.Refused, "mend what the autopilot names; get_health shows its state. Do not repeat the call unchanged",
-			"the autopilot refused %s (%s)", r.What, resultName(*r.refusal)).Quoting(s.Complaints(r.start))
+			"the autopilot refused %s (%s)", r.What, resultName(mav.ResultName(*r.refusal), "MAV_RESULT_", *r.refusal)).Quoting(s.Complaints(r.start))
 	case r.inProgress:
 		return true, fault.Unknown(fault.NoAnswer, "the autopilot began %s and did not report its end", r.What)
 	case !r.accepted.IsZero() && s.Now.Sub(r.accepted) >= time.Duration(tries(s))*resendAfter:
@@ -184,14 +190,10 @@ func (r *attempt) resend(now time.Time) (over bool, err error) {
 	return false, nil
 }
 
-var resultNames = strings.Fields(`ACCEPTED TEMPORARILY_REJECTED DENIED UNSUPPORTED FAILED IN_PROGRESS CANCELLED
-	COMMAND_LONG_ONLY COMMAND_INT_ONLY COMMAND_UNSUPPORTED_MAV_FRAME NOT_IN_CONTROL`)
-
-func resultName(result uint8) string { return nameOf(resultNames, result) }
-
-func nameOf(names []string, code uint8) string {
-	if int(code) < len(names) {
-		return names[code]
+// resultName shortens the name of a result, or gives the number of one that has none.
+func resultName(name, prefix string, code uint8) string {
+	if name == "" {
+		return fmt.Sprintf("result %d", code)
 	}
-	return fmt.Sprintf("result %d", code)
+	return strings.TrimPrefix(name, prefix)
 }

@@ -2,7 +2,6 @@ package exchange
 
 import (
 	"context"
-	"strings"
 	"time"
 
 	"mavgate/internal/fault"
@@ -11,17 +10,33 @@ import (
 	"mavgate/internal/state"
 )
 
-// MaxItems bounds a download.
-const MaxItems = 10000
+const (
+	// MaxItems bounds a list, in either direction.
+	MaxItems = 10000
+	// Endless is the rule id for a transfer that was given up although the autopilot kept answering.
+	Endless = "mission.endless"
+
+	// maxPasses is how many times over an upload sends its items to a vehicle that keeps going back.
+	maxPasses = 5
+)
+
+// transferDeadline allows several times what a radio that loses a fifth of its frames needs.
+func transferDeadline(items int) time.Time {
+	const base, perItem, longest = 30 * time.Second, 4 * time.Second, 30 * time.Minute
+	return time.Now().Add(min(base+time.Duration(items)*perItem, longest))
+}
 
 // Upload replaces one of the autopilot's lists (a MAV_MISSION_TYPE). The vehicle drives the transfer by asking for each item.
 // A failed upload may leave ArduCopter with a mix of old and new items, and success proves little: read the list back.
 func Upload(ctx context.Context, p Port, list uint8, items []mav.MissionItemInt) error {
+	if len(items) > MaxItems {
+		return fault.New(fault.BadArguments, "shorten the mission", "the mission has %d items, and at most %d are sent", len(items), MaxItems)
+	}
 	replies, stop := p.Listen(mav.MsgMissionRequest, mav.MsgMissionRequestInt, mav.MsgMissionAck)
 	defer stop()
 	to, start := p.Target(), time.Now()
-	a := asker{port: p, what: "the mission upload", replies: replies}
-	u := upload{port: p, list: list, count: len(items), asked: -1}
+	a := asker{port: p, what: "the mission upload", replies: replies, deadline: transferDeadline(len(items))}
+	u := upload{port: p, list: list, count: len(items), asked: -1, furthest: -1}
 
 	var next mav.Message = &mav.MissionCount{TargetSystem: to.System, TargetComponent: to.Component, Count: uint16(len(items)), MissionType: list}
 	for {
@@ -50,8 +65,10 @@ type upload struct {
 	port  Port
 	list  uint8
 	count int
-	// asked is the item last requested, or -1.
-	asked int
+	// asked is the item last requested and furthest is the highest, or -1.
+	asked, furthest int
+	// answered counts the requests that were taken up.
+	answered int
 	// again is an earlier item that was requested again, and how often. Once is an echo; more means that the transfer restarted.
 	again, agains int
 	accepted      bool
@@ -62,7 +79,14 @@ func (u *upload) take(f mavlink.Frame) (bool, error) {
 		// MISSION_REQUEST has the same fields, and is answered with MISSION_ITEM_INT too.
 		var r mav.MissionRequestInt
 		r.Unmarshal(f.Payload)
-		return r.MissionType == u.list && forUs(u.port, r.TargetSystem, r.TargetComponent) && u.request(int(r.Seq)), nil
+		if r.MissionType != u.list || !forUs(u.port, r.TargetSystem, r.TargetComponent) || !u.request(int(r.Seq)) {
+			return false, nil
+		}
+		if u.answered++; u.answered > maxPasses*u.count {
+			return false, fault.New(Endless, "check get_connection_status, and try again",
+				"the autopilot asked for the mission's %d items %d times over and did not finish", u.count, maxPasses)
+		}
+		return true, nil
 	}
 	ack := mavlink.Decode[mav.MissionAck](f)
 	last := u.asked == u.count-1
@@ -79,13 +103,16 @@ func (u *upload) take(f mavlink.Frame) (bool, error) {
 		return true, nil
 	}
 	return false, fault.New(fault.Refused, "try again; if it is refused again, shorten or simplify the mission",
-		"the autopilot refused the mission upload (%s) after asking for %d of %d items", nameOf(missionResults, ack.Type), u.asked+1, u.count)
+		"the autopilot refused the mission upload (%s) after asking for %d of %d items",
+		resultName(mav.MissionResultName(ack.Type), "MAV_MISSION_", ack.Type), u.asked+1, u.count)
 }
 
 func (u *upload) request(seq int) bool {
 	switch {
 	case seq >= u.count || seq == u.asked:
 		return false // the timer repeats the item; answering every echo would multiply them
+	case seq > u.furthest+1:
+		return false // left over from an older transfer: no vehicle skips an item
 	case seq < u.asked:
 		if seq != u.again {
 			u.again, u.agains = seq, 0
@@ -94,12 +121,26 @@ func (u *upload) request(seq int) bool {
 			return false
 		}
 	}
-	u.asked, u.agains = seq, 0
+	u.asked, u.furthest, u.agains = seq, max(u.furthest, seq), 0
 	return true
 }
 
 // Download reads one of the autopilot's lists, in its own numbering.
 func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, error) {
+	items, err := download(ctx, p, list)
+	var result uint8 = mav.MAV_MISSION_ACCEPTED
+	if err != nil {
+		result = mav.MAV_MISSION_OPERATION_CANCELLED
+	}
+	// Nothing answers this ACK, and PX4 refuses an upload for five seconds if it is lost, so a lossy link gets several.
+	s := p.Snapshot()
+	for range 1 + (tries(&s)-fewestTries)/3 {
+		_ = p.Send(missionAck(p.Target(), list, result))
+	}
+	return items, err
+}
+
+func download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, error) {
 	replies, stop := p.Listen(mav.MsgMissionCount, mav.MsgMissionItemInt)
 	defer stop()
 	to := p.Target()
@@ -118,6 +159,7 @@ func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, er
 	if count > MaxItems {
 		return nil, fault.New(fault.Refused, "clear it from a ground station", "the autopilot holds %d items, and at most %d are read", count, MaxItems)
 	}
+	a.deadline = transferDeadline(count)
 	items := make([]mav.MissionItemInt, count)
 	for seq := range items {
 		request := &mav.MissionRequestInt{TargetSystem: to.System, TargetComponent: to.Component, Seq: uint16(seq), MissionType: list}
@@ -131,17 +173,9 @@ func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, er
 			return nil, err
 		}
 	}
-	// Nothing answers this ACK, and PX4 refuses an upload for five seconds if it is lost, so a lossy link gets several.
-	s := p.Snapshot()
-	for range 1 + (tries(&s)-fewestTries)/3 {
-		_ = p.Send(missionAck(to, list, mav.MAV_MISSION_ACCEPTED))
-	}
 	return items, nil
 }
 
 func missionAck(to mavlink.Address, list, result uint8) mav.Message {
 	return &mav.MissionAck{TargetSystem: to.System, TargetComponent: to.Component, Type: result, MissionType: list}
 }
-
-var missionResults = strings.Fields(`ACCEPTED ERROR UNSUPPORTED_FRAME UNSUPPORTED NO_SPACE INVALID INVALID_PARAM1 INVALID_PARAM2
-	INVALID_PARAM3 INVALID_PARAM4 INVALID_PARAM5_X INVALID_PARAM6_Y INVALID_PARAM7 INVALID_SEQUENCE DENIED OPERATION_CANCELLED`)

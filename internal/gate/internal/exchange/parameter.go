@@ -32,8 +32,11 @@ func ParameterRequest(to mavlink.Address, name string) mav.Message {
 	return m
 }
 
-// ReadParameter reads one parameter. The name must fit the wire's 16 bytes: cut short, it could be another parameter.
+// ReadParameter reads one parameter. A name that does not fit the wire is refused: cut short, it could be another parameter.
 func ReadParameter(ctx context.Context, p Port, name string, e Encoding) (state.Parameter, error) {
+	if longest := len(mav.ParamValue{}.ParamId); name == "" || len(name) > longest {
+		return state.Parameter{}, fault.New(fault.BadArguments, "check the spelling", "a parameter's name has 1 to %d characters, and %q does not", longest, name)
+	}
 	replies, stop := p.Listen(mav.MsgParamValue, mav.MsgParamError)
 	defer stop()
 	unknown := fault.New(UnknownParameter, "check the spelling; names differ between ArduCopter and PX4, and between their releases",

@@ -61,13 +61,12 @@ func silent(s *state.Snapshot, start time.Time) bool {
 	return s.Now.Sub(start) >= lostAfter && s.Now.Sub(s.Link.LastHeard) >= lostAfter
 }
 
-// stopped turns the end of ctx into a fault, for an exchange that has sent something.
+// stopped turns the end of ctx into a fault.
 func stopped(ctx context.Context, what string) *fault.Fault {
-	f := fault.New(fault.Cancelled, "call get_telemetry to see where things stand", "%s was cancelled", what)
 	if cause, ok := errors.AsType[*fault.Fault](context.Cause(ctx)); ok {
-		f = cause.Adding("%s had already been sent", what)
+		return cause
 	}
-	return f
+	return fault.New(fault.Cancelled, "call get_telemetry to see where things stand", "%s was cancelled", what)
 }
 
 // Await waits until the snapshot meets a condition, and reports whether it did. It asks for the probe messages meanwhile.
