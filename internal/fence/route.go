@@ -13,7 +13,7 @@ const (
 	// maxTurns is how many turning points one search considers.
 	maxTurns = 1500
 	// maxWork bounds one search, in edges of the fence visited.
-	maxWork = 40e6
+	maxWork = 20e6
 	// zoneWork is what a zone costs beside its edges, in the same unit.
 	zoneWork = 4
 	// maxBend is the sharpest turn at one point; a sharper corner gets several.
