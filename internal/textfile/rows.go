@@ -1,0 +1,100 @@
+package textfile
+
+import (
+	"encoding/csv"
+	"fmt"
+	"iter"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Row is a line of a table.
+type Row struct {
+	Line    int      // from 1
+	Text    string   // without its comment
+	Fields  []string // trimmed and unquoted, without empty ones at the end; none on a comment's own line
+	Comment string
+}
+
+// commentStart leaves a sign within a word or a quoted field alone.
+var commentStart = regexp.MustCompile(`^(?:[^"]|"[^"]*")*?(?:^"?|[\s,;])(#|//)`)
+
+// errorCell is how a spreadsheet writes a failed formula. It is data, not a comment.
+var errorCell = regexp.MustCompile(`^#(N/A|NV|NAME\?|[A-Z/0]{3,8}!)([\s,;"]|$)`)
+
+// Rows yields the lines of decoded text that are not blank. A comment starts
+// with # or //. Fields are parted by semicolons, tabs, commas or spaces; a comma
+// between digits is a decimal comma where something else parts the fields.
+func Rows(text string) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		number := 0
+		for line := range strings.Lines(text) {
+			number++
+			row := Row{Line: number}
+			if strings.ContainsAny(line, "#/") {
+				if m := commentStart.FindStringSubmatchIndex(line); m != nil && !errorCell.MatchString(line[m[2]:]) {
+					line, row.Comment = strings.TrimSuffix(line[:m[2]], `"`), strings.TrimSpace(line[m[3]:])
+				}
+			}
+			row.Text, row.Fields = strings.TrimSpace(line), split(line)
+			if (len(row.Fields) > 0 || row.Comment != "") && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// spaced is numbers with decimal commas, parted by white space.
+var spaced = regexp.MustCompile(`^\s*[^\s,."]+(,\d+)?(\s+[^\s,."]+(,\d+)?)+\s*$`)
+
+// wholeCells finds text, whose spaces and commas belong to a cell between tabs.
+var wholeCells = regexp.MustCompile(`[",]|\pL +\S|\S +\pL`)
+
+func split(line string) []string {
+	var fields []string
+	switch {
+	case strings.Contains(line, ";"):
+		fields = splitAt(line, ';')
+	case strings.Contains(line, "\t") && !strings.Contains(line, ",\t") && wholeCells.MatchString(line):
+		fields = splitAt(line, '\t')
+	case strings.Contains(line, ",") && !spaced.MatchString(line):
+		fields = splitAt(line, ',')
+	default:
+		fields = strings.Fields(line)
+	}
+	for i, f := range fields {
+		fields[i] = strings.Trim(strings.TrimSpace(f), `"`)
+	}
+	for len(fields) > 0 && fields[len(fields)-1] == "" {
+		fields = fields[:len(fields)-1]
+	}
+	return fields
+}
+
+func splitAt(line string, separator rune) []string {
+	if strings.Contains(line, `"`) {
+		r := csv.NewReader(strings.NewReader(line))
+		r.Comma, r.LazyQuotes, r.TrimLeadingSpace = separator, true, separator != '\t'
+		if fields, err := r.Read(); err == nil {
+			return fields
+		}
+	}
+	return strings.Split(line, string(separator))
+}
+
+var (
+	decimal   = regexp.MustCompile(`^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$`)
+	spellings = strings.NewReplacer(",", ".", "\u2212", "-")
+)
+
+// Number reads a finite decimal number, written with a point or a comma. It
+// knows no thousands separator: 1,500 is one and a half.
+func Number(field string) (float64, error) {
+	s := spellings.Replace(strings.TrimSpace(field))
+	v, err := strconv.ParseFloat(s, 64)
+	if err != nil || !decimal.MatchString(s) {
+		return 0, fmt.Errorf("%s is not a decimal number", Quote(field))
+	}
+	return v, nil
+}
