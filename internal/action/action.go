@@ -2,6 +2,8 @@
 package action
 
 import (
+	"cmp"
+
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
@@ -11,10 +13,12 @@ type Tier string
 
 // The tiers.
 const (
-	Read    Tier = "read"
-	Recover Tier = "recover"
-	Fly     Tier = "fly"
-	Launch  Tier = "launch"
+	Read      Tier = "read"
+	Recover   Tier = "recover"
+	Fly       Tier = "fly"
+	Launch    Tier = "launch"
+	Configure Tier = "configure"
+	Critical  Tier = "critical"
 )
 
 // Action is a typed order for the gate. Only this package can add one.
@@ -26,9 +30,15 @@ type Action interface {
 
 type (
 	// Arm starts the motors.
-	Arm struct{}
-	// Disarm stops the motors on the ground. It is never forced.
-	Disarm struct{}
+	Arm struct {
+		// Force skips the autopilot's pre-arm checks.
+		Force bool `json:"force,omitempty"`
+	}
+	// Disarm stops the motors on the ground.
+	Disarm struct {
+		// Force stops them in the air too.
+		Force bool `json:"force,omitempty"`
+	}
 	// Takeoff climbs straight up from the ground.
 	Takeoff struct {
 		Height geo.AboveHome `json:"altitude_m"`
@@ -40,7 +50,12 @@ type (
 	// Land comes down where the vehicle is.
 	Land struct{}
 	// Return flies home and lands.
-	Return struct{}
+	Return struct {
+		// Direct is the autopilot's own return, straight home whatever lies between.
+		Direct bool `json:"direct,omitempty"`
+	}
+	// Detour is one leg of a return that mavgate leads.
+	Detour struct{ Goto }
 	// StandDown leaves a vehicle whose launch failed disarmed, in a mode that the next arming cannot launch from.
 	StandDown struct{}
 
@@ -63,6 +78,18 @@ type (
 	}
 	// Turn is a Goto that changes only the heading.
 	Turn struct{ Heading geo.Degrees }
+	// Velocity is a Goto to where a velocity leads in a given time. A position target ends by itself if mavgate dies.
+	Velocity struct {
+		East    geo.Speed `json:"east_m_s,omitempty"`
+		North   geo.Speed `json:"north_m_s,omitempty"`
+		Up      geo.Speed `json:"up_m_s,omitempty"`
+		Seconds float64   `json:"duration_s"`
+	}
+	// Orbit is a FlyMission once round a point.
+	Orbit struct {
+		state.Point
+		Radius geo.Meters `json:"radius_m"`
+	}
 	// SetSpeed sets the cruise speed, for the motion under way too.
 	SetSpeed struct {
 		Speed geo.Speed `json:"speed_m_s"`
@@ -73,7 +100,17 @@ type (
 		Waypoints []Waypoint `json:"waypoints"`
 		// Arm allows arming first.
 		Arm bool `json:"arm"`
+		// As is the name of the action that this one was resolved from.
+		As string `json:"-"`
 	}
+
+	// SetParameter writes one of the autopilot's parameters.
+	SetParameter struct {
+		Parameter string  `json:"name"`
+		Value     float64 `json:"value"`
+	}
+	// MirrorFence copies the geofence onto the autopilot.
+	MirrorFence struct{}
 )
 
 // Waypoint is a point and the speed on the way to it. A nil speed keeps that of the leg before.
@@ -104,12 +141,7 @@ func (Return) Name() string { return "return_to_launch" }
 func (StandDown) Name() string { return "stand_down" }
 
 // Name implements Action.
-func (g Goto) Name() string {
-	if g.As != "" {
-		return g.As
-	}
-	return "goto_location"
-}
+func (g Goto) Name() string { return cmp.Or(g.As, "goto_location") }
 
 // Name implements Action.
 func (Move) Name() string { return "move" }
@@ -124,34 +156,56 @@ func (Turn) Name() string { return "set_yaw" }
 func (SetSpeed) Name() string { return "set_speed" }
 
 // Name implements Action.
-func (FlyMission) Name() string { return "fly_mission" }
+func (m FlyMission) Name() string { return cmp.Or(m.As, "fly_mission") }
 
-func (Arm) tier() Tier        { return Launch }
-func (Disarm) tier() Tier     { return Fly }
-func (Takeoff) tier() Tier    { return Launch }
-func (Hold) tier() Tier       { return Recover }
-func (Land) tier() Tier       { return Recover }
-func (Return) tier() Tier     { return Recover }
-func (StandDown) tier() Tier  { return Recover }
-func (Goto) tier() Tier       { return Fly }
-func (Move) tier() Tier       { return Fly }
-func (GotoOffset) tier() Tier { return Fly }
-func (Turn) tier() Tier       { return Fly }
-func (SetSpeed) tier() Tier   { return Fly }
-func (FlyMission) tier() Tier { return Fly }
+// Name implements Action.
+func (Velocity) Name() string { return "move_velocity" }
 
-// TierOf is the tier of a in the given state: a mission is a launch unless the vehicle is known to be flying.
-func TierOf(a Action, s *state.Snapshot) Tier {
-	if _, ok := a.(FlyMission); ok && !s.Flying() {
-		return Launch
+// Name implements Action.
+func (Orbit) Name() string { return "orbit" }
+
+// Name implements Action.
+func (Detour) Name() string { return "detour" }
+
+// Name implements Action.
+func (SetParameter) Name() string { return "set_parameter" }
+
+// Name implements Action.
+func (MirrorFence) Name() string { return "mirror_fence" }
+
+func forced(force bool, otherwise Tier) Tier {
+	if force {
+		return Critical
 	}
-	return a.tier()
+	return otherwise
 }
+
+func (a Arm) tier() Tier        { return forced(a.Force, Launch) }
+func (d Disarm) tier() Tier     { return forced(d.Force, Fly) }
+func (Detour) tier() Tier       { return Recover }
+func (SetParameter) tier() Tier { return Configure }
+func (MirrorFence) tier() Tier  { return Configure }
+func (Takeoff) tier() Tier      { return Launch }
+func (Hold) tier() Tier         { return Recover }
+func (Land) tier() Tier         { return Recover }
+func (Return) tier() Tier       { return Recover }
+func (StandDown) tier() Tier    { return Recover }
+func (Goto) tier() Tier         { return Fly }
+func (Move) tier() Tier         { return Fly }
+func (GotoOffset) tier() Tier   { return Fly }
+func (Velocity) tier() Tier     { return Fly }
+func (Orbit) tier() Tier        { return Fly }
+func (Turn) tier() Tier         { return Fly }
+func (SetSpeed) tier() Tier     { return Fly }
+func (FlyMission) tier() Tier   { return Fly }
+
+// LeastTier is the tier of a before the state and the limits have had their say, which can only raise it.
+func LeastTier(a Action) Tier { return a.tier() }
 
 // Steers reports whether a sends a vehicle in the air somewhere, so that it must wait for a take-off to end.
 func Steers(a Action) bool {
 	switch a.(type) {
-	case Goto, Move, GotoOffset, Turn, FlyMission:
+	case Goto, Move, GotoOffset, Turn, Velocity, Orbit, FlyMission:
 		return true
 	}
 	return false

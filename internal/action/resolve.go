@@ -1,6 +1,7 @@
 package action
 
 import (
+	"math"
 	"slices"
 
 	"mavgate/internal/geo"
@@ -17,8 +18,10 @@ const (
 
 // Bounds are the operator's limits, as far as they shape what a caller left unsaid.
 type Bounds struct {
-	Floor, Ceiling geo.AboveHome
-	MaxSpeed       geo.Speed
+	Floor, Ceiling     geo.AboveHome
+	MinSpeed, MaxSpeed geo.Speed
+	// Clamp brings a height outside the band to its edge, where the rules would refuse it.
+	Clamp bool
 }
 
 // Resolve makes an action absolute and complete, so that the rules judge exactly what is sent and a resend moves nothing twice.
@@ -44,6 +47,15 @@ func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
 		}
 		g.To = state.Point{LatLon: s.Home.Value.At.Offset(a.East, a.North), Height: a.Height}
 		g.face(a.Heading)
+	case Velocity:
+		t := geo.Meters(a.Seconds)
+		g.To = state.Point{LatLon: here.Offset(geo.Meters(a.East)*t, geo.Meters(a.North)*t), Height: here.Height.Raised(geo.Meters(a.Up) * t)}
+		g.Speed = max(geo.Hypot(a.East, a.North), b.MinSpeed)
+	case Orbit:
+		if !s.Flying() {
+			return a // or it would become a launch
+		}
+		return a.mission(here.LatLon).withSpeeds(cruise(s, b))
 	case Turn:
 		if s.Order.Status == state.Running && s.Order.Goal != nil {
 			g.To = *s.Order.Goal
@@ -56,6 +68,37 @@ func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
 		g.Speed = cruise(s, b)
 	}
 	return g
+}
+
+// Clamped brings a resolved action's heights into the band, if the bounds say so, and reports whether any changed.
+func Clamped(a Action, b Bounds) (_ Action, changed bool) {
+	clamp := func(h *geo.AboveHome) {
+		// NaN is left for the rules to refuse.
+		if b.Clamp && (*h < b.Floor || *h > b.Ceiling) {
+			*h, changed = min(max(*h, b.Floor), b.Ceiling), true
+		}
+	}
+	switch a := a.(type) {
+	case Takeoff:
+		clamp(&a.Height)
+		return a, changed
+	case Goto:
+		clamp(&a.To.Height)
+		return a, changed
+	case GotoOffset:
+		clamp(&a.Height)
+		return a, changed
+	case Orbit:
+		clamp(&a.Height)
+		return a, changed
+	case FlyMission:
+		a.Waypoints = slices.Clone(a.Waypoints)
+		for i := range a.Waypoints {
+			clamp(&a.Waypoints[i].Height)
+		}
+		return a, changed
+	}
+	return a, false
 }
 
 func (g *Goto) face(heading *geo.Degrees) {
@@ -96,6 +139,18 @@ func cruise(s *state.Snapshot, b Bounds) geo.Speed {
 		return min(own.Value, b.MaxSpeed)
 	}
 	return min(fallbackCruise, b.MaxSpeed)
+}
+
+// mission makes corners about 5 m apart, which keeps the sides within a third of a metre of a circle of 10 m or more.
+func (o Orbit) mission(from geo.LatLon) FlyMission {
+	const spacing, fewest, most = 5, 12, 72
+	corners := int(min(max(2*math.Pi*float64(o.Radius)/spacing, fewest), most))
+	m, start := FlyMission{As: o.Name()}, o.Bearing(from)
+	for i := 0; i <= corners; i++ {
+		at := o.Along(start+geo.Degrees(360*i)/geo.Degrees(corners), o.Radius, 0)
+		m.Waypoints = append(m.Waypoints, Waypoint{Point: state.Point{LatLon: at, Height: o.Height}})
+	}
+	return m
 }
 
 func (m FlyMission) withSpeeds(first geo.Speed) FlyMission {

@@ -29,6 +29,9 @@ type Fault struct { //nolint:errname // fault.Fault reads better than fault.Erro
 	Remedy string `json:"remedy"`
 	// OutcomeUnknown is set when a command may have reached the vehicle.
 	OutcomeUnknown bool `json:"outcome_unknown,omitempty"`
+	// ApprovalID is set when the command waits for a person, and ConfirmationToken when it needs a second call.
+	ApprovalID        string `json:"approval_id,omitempty"`
+	ConfirmationToken string `json:"confirmation_token,omitempty"`
 }
 
 // New makes a fault whose cause is formatted as by fmt.Sprintf.

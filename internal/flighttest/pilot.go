@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -16,8 +17,11 @@ import (
 	"mavgate/internal/tools"
 )
 
-// mostWaits bounds an order at about half an hour.
-const mostWaits = 45
+const (
+	// mostWaits bounds an order at about half an hour.
+	mostWaits   = 45
+	longestBoot = 3 * time.Minute
+)
 
 // Pilot calls tools as an MCP client does, and fails its test on what it did not expect.
 type Pilot struct {
@@ -169,10 +173,39 @@ func (p *Pilot) Pass(seconds float64) {
 	p.waitOn(p.Call("wait", `{"seconds": %g}`, seconds), "done")
 }
 
+// AwaitReady waits until the vehicle is heard and could launch.
+func (p *Pilot) AwaitReady() {
+	p.T.Helper()
+	view, err := p.Gate.View("")
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	for began, asked := time.Now(), (time.Time{}); ; <-view.Changed() {
+		if time.Since(asked) < time.Second {
+			continue
+		}
+		asked = time.Now()
+		health := p.Send("get_health", "")
+		if health.Get("ready") == true && !strings.Contains(health.Text, "could not be read") {
+			return
+		}
+		if time.Since(began) > longestBoot {
+			p.T.Fatalf("the vehicle did not become ready: %s", health.Text)
+		}
+	}
+}
+
 // Launch arms and climbs.
 func (p *Pilot) Launch(height float64) {
 	p.T.Helper()
 	p.Fly("takeoff", `{"altitude_m": %g, "confirm": true, "arm": true}`, height)
+}
+
+// SetParameter writes a parameter of the configure tier, with both calls.
+func (p *Pilot) SetParameter(name string, value float64) Result {
+	p.T.Helper()
+	token := p.Refused("confirmation.required", "set_parameter", `{"name": %q, "value": %g}`, name, value).Get("confirmation_token")
+	return p.Call("set_parameter", `{"name": %q, "value": %g, "confirmation_token": %q}`, name, value, token)
 }
 
 // Want demands a value at a path.
@@ -208,12 +241,6 @@ func (p *Pilot) Where() Whereabouts {
 	if p.truth != nil {
 		return p.truth()
 	}
-	return p.Reported()
-}
-
-// Reported is where telemetry puts the vehicle.
-func (p *Pilot) Reported() Whereabouts {
-	p.T.Helper()
 	r := p.Call("get_telemetry", "")
 	return Whereabouts{At: geo.LatLon{Lat: geo.Degrees(r.Number("position.latitude_deg")), Lon: geo.Degrees(r.Number("position.longitude_deg"))},
 		AMSL: geo.AMSL(r.Number("position.absolute_altitude_m")), Heading: geo.Degrees(r.Number("attitude.yaw_deg")),
@@ -223,11 +250,7 @@ func (p *Pilot) Reported() Whereabouts {
 // WantAt demands that the vehicle is east, north and up from a place, within a tolerance across and in height.
 func (p *Pilot) WantAt(from Whereabouts, east, north, up, within geo.Meters) {
 	p.T.Helper()
-	p.wantOffset(from, p.Where(), east, north, up, within)
-}
-
-func (p *Pilot) wantOffset(from, w Whereabouts, east, north, up, within geo.Meters) {
-	p.T.Helper()
+	w := p.Where()
 	e, n := from.At.To(w.At)
 	if u := w.AMSL.Over(from.AMSL); geo.Hypot(e-east, n-north) > within || geo.Abs(u-up) > within {
 		p.T.Fatalf("the vehicle is %.2f east, %.2f north, %.2f up; want %g, %g, %g within %g m", e, n, u, east, north, up, within)

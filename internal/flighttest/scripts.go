@@ -2,6 +2,7 @@ package flighttest
 
 import (
 	"mavgate/internal/geo"
+	"mavgate/internal/state"
 )
 
 // Script is a flight that any vehicle must pass, simulated or real. It starts and ends disarmed on the ground.
@@ -20,6 +21,7 @@ var Scripts = []Script{
 	{"MissionsInARow", missionsInARow},
 	{"SlowCommander", slowCommander},
 	{"ChangesOfMind", changesOfMind},
+	{"VelocityAndOrbit", velocityAndOrbit},
 	{"Parameters", parameters},
 }
 
@@ -75,20 +77,35 @@ func firstFlight(p *Pilot) {
 	p.Refused("state.on_ground", "return_to_launch", "")
 }
 
+func targetOf(r Result) state.Point { return pointAt(r, "target") }
+
+func pointAt(r Result, key string) state.Point {
+	at := geo.LatLon{Lat: geo.Degrees(r.Number(key + ".latitude_deg")), Lon: geo.Degrees(r.Number(key + ".longitude_deg"))}
+	return state.Point{LatLon: at, Height: geo.AboveHome(r.Number(key + ".relative_altitude_m"))}
+}
+
 func smallMoves(p *Pilot) {
 	p.Launch(5)
 	p.Fly("set_yaw", `{"heading_deg": -90}`)
 	p.WantHeading(270)
-	// Each move must have happened when wait says done. That is judged by the estimate, which is all that a vehicle can fly by.
+	last := targetOf(p.Call("move", ""))
+	p.Wait("done")
 	for _, m := range []struct {
 		args            string
 		east, north, up geo.Meters
 	}{
-		{`{"forward_m": 1}`, -1, 0, 0}, {`{"right_m": 1}`, 0, 1, 0}, {`{"up_m": 1}`, 0, 0, 1}, {`{"forward_m": -1, "right_m": -1, "up_m": -1}`, 1, -1, -1},
+		{`{"forward_m": 1}`, -1, 0, 0}, {`{"right_m": 1}`, 0, 1, 0}, {`{"up_m": 1}`, 0, 0, 1}, {`{"forward_m": -1}`, 1, 0, 0}, {`{"up_m": -1}`, 0, 0, -1},
 	} {
-		before := p.Reported()
-		p.Fly("move", "%s", m.args)
-		p.wantOffset(before, p.Reported(), m.east, m.north, m.up, 0.7)
+		next := targetOf(p.Call("move", "%s", m.args))
+		if e, n := last.To(next.LatLon); geo.Hypot(e-m.east, n-m.north) > 0.05 || geo.Abs(next.Height.Over(last.Height)-m.up) > 0.05 {
+			p.T.Fatalf("%s aimed from %v at %v", m.args, last, next)
+		}
+		// The move must have happened when wait says done, and not some time later.
+		at := pointAt(p.Wait("done"), "position")
+		if e, n := last.To(at.LatLon); geo.Abs(e*m.east+n*m.north+at.Height.Over(last.Height)*m.up-1) > 0.6 {
+			p.T.Fatalf("%s was done at %v, from %v", m.args, at, last)
+		}
+		last = next
 	}
 	p.WantHeading(270)
 	p.Fly("land", "")
@@ -109,7 +126,7 @@ func gotoDuringTakeoff(p *Pilot) {
 
 func wantSpeed(p *Pilot, want geo.Speed) {
 	p.T.Helper()
-	if got := p.Where().Speed; geo.Abs(got-want) > 1 { // PX4 flies up to 0.8 m/s under what it is told
+	if got := p.Where().Speed; got > want+0.7 || got < want*0.7-0.1 { // PX4 takes long to reach the last third
 		p.T.Fatalf("the speed is %.1f m/s; want %g", got, want)
 	}
 }
@@ -120,7 +137,7 @@ func wantStill(p *Pilot) {
 	p.Fly("hold", "")
 	stopped := p.Where()
 	p.Pass(30)
-	p.WantAt(stopped, 0, 0, 0, near)
+	p.WantAt(stopped, 0, 0, 0, 2) // a real estimator wanders at both ends
 	wantSpeed(p, 0)
 	wantMode(p, "HOLD")
 }
@@ -234,10 +251,25 @@ func parameters(p *Pilot) {
 	r := p.Call("get_health", "")
 	p.Want(r, "ready", true)
 	p.Says(r, "link loss is not covered")
-	name, value := "MAV_SYS_ID", 1.0
+	// A whole number and a fraction, since the firmwares encode the first differently.
+	whole, cruise, speed := "MPC_YAW_MODE", "MPC_XY_CRUISE", 4.5
 	if p.Call("get_capabilities", "").Get("vehicle.firmware") == "ardupilot" {
-		name, value = "DISARM_DELAY", 10
+		whole, cruise, speed = "WP_YAW_BEHAVIOR", "WPNAV_SPEED", 450
 	}
-	p.Want(p.Call("get_parameter", `{"name": %q}`, name), "value", value)
+	for name, value := range map[string]float64{whole: 1, cruise: speed} {
+		was := p.Call("get_parameter", `{"name": %q}`, name).Number("value")
+		p.Want(p.SetParameter(name, value), "value", value)
+		p.Want(p.SetParameter(name, was), "previous", value)
+	}
 	p.Refused("parameter.unknown", "get_parameter", `{"name": "NO_SUCH_NAME"}`)
+}
+
+func velocityAndOrbit(p *Pilot) {
+	start := p.Where()
+	p.Launch(8)
+	p.Fly("move_velocity", `{"east_m_s": 3, "north_m_s": -1, "duration_s": 5}`)
+	p.WantAt(start, 15, -5, 8, 2)
+	p.Fly("orbit", `{%s, "radius_m": 10}`, Point(start, 0, -5, 8))
+	p.WantAt(start, 10, -5, 8, 2.5)
+	comeHome(p, start)
 }

@@ -20,7 +20,10 @@ func flyScripts(t *testing.T, c sim.Config) {
 				t.Parallel()
 				c := c
 				c.Seed, c.Faults.Seed = seed, seed
-				flighttest.Both(t, flighttest.Setup{Sim: c}, func(_ *testing.T, f *flighttest.Flight) { script.Fly(f.Pilot) })
+				flighttest.Both(t, flighttest.Setup{Sim: c}, func(_ *testing.T, f *flighttest.Flight) {
+					f.AwaitReady()
+					script.Fly(f.Pilot)
+				})
 			})
 		}
 	}

@@ -24,7 +24,7 @@ func (g *Gate) notice(c *craft, n vehicle.Notice) {
 	if n.Then != nil {
 		// The order sees in telemetry whether this worked, and the audit log has the reason if it did not.
 		g.spawn(func() {
-			_, _ = g.submit(g.life, &job{Request: Request{Caller: Self, Action: n.Then}, craft: c, follows: n.Order})
+			_, _ = g.submit(g.life, &job{Request: Request{Caller: Self, Action: n.Then}, craft: c, follows: n.Order.ID, By: n.Order.By})
 		})
 		return
 	}

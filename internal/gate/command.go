@@ -24,6 +24,10 @@ type Request struct {
 	Action  action.Action
 	// Confirm is the caller's word that a person agreed to a launch.
 	Confirm bool
+	// Token is the confirmation_token of a second call.
+	Token string
+	// ReadScope is set for a caller whose token only reads.
+	ReadScope bool
 
 	// What the caller said, for the audit log.
 	Tool, RequestID string
@@ -40,6 +44,12 @@ type Outcome struct {
 	Pending bool
 	// Rearmed is set when the gate armed again what the autopilot's idle timer had undone.
 	Rearmed bool
+	// Clamped is set when a height was brought into the allowed band.
+	Clamped bool
+	// Before and After are a parameter as it was read around a write.
+	Before, After state.Parameter
+	// Summary says what a change to the autopilot's own fence did.
+	Summary string
 }
 
 // job is one request on its way through the gate.
@@ -49,6 +59,9 @@ type job struct {
 	craft *craft
 	id    string
 	began time.Time
+	// By is set, with why, for the monitor and the operator. No Request can claim it.
+	By  state.Owner
+	why string
 	// follows is the id of the order that asked for this action, or 0 when a caller did.
 	follows int
 	cancel  context.CancelCauseFunc
@@ -57,12 +70,13 @@ type job struct {
 	// settled is claimed by whichever comes first: the job's end, or its caller's leaving.
 	settled atomic.Bool
 
-	confirmed bool
-	outcome   Outcome
+	// confirmed is set when a confirmation covers the launch, and consented when this very call had one, or an approval.
+	confirmed, consented bool
+	outcome              Outcome
 }
 
 func (j *job) recovers() bool {
-	return j.follows == 0 && action.TierOf(j.Action, &state.Snapshot{}) == action.Recover
+	return j.follows == 0 && action.LeastTier(j.Action) == action.Recover
 }
 
 // Do takes an action through the gate. It returns once the vehicle has begun, and its error is a *fault.Fault.
@@ -116,7 +130,8 @@ func (j *job) admit(ctx context.Context) error {
 		check = safety.CheckAuthority
 	}
 	s := View{craft: j.craft}.Settled(ctx, (*state.Snapshot).Connected)
-	if f := check(safety.Input{Action: j.Action, State: &s, Limits: j.gate.limits}); f != nil {
+	a, _ := action.Clamped(j.Action, j.craft.limits(&s).Bounds())
+	if f := check(j.input(a, &s)); f != nil {
 		return f
 	}
 	return j.craft.queue.join(j)
@@ -143,12 +158,18 @@ func (j *job) complete(ctx context.Context) (err error) {
 		return err
 	}
 	defer release()
+	if err := j.prepare(ctx); err != nil {
+		return err
+	}
 	s, err := j.judge(ctx)
 	if err != nil {
 		return err
 	}
 	if j.commit(); ctx.Err() != nil {
 		return unsent(ctx)
+	}
+	if err := j.permit(&s); err != nil {
+		return err
 	}
 	if err := j.recordIntent(&s); err != nil {
 		return err
@@ -183,12 +204,18 @@ func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
 
 func (j *job) verdict(s *state.Snapshot) *fault.Fault {
 	a, confirmed := j.craft.grants.apply(&j.Request, s)
-	j.outcome.Action, j.confirmed = action.Resolve(a, s, j.gate.limits.Bounds()), confirmed
+	bounds := j.craft.limits(s).Bounds()
+	j.outcome.Action, j.outcome.Clamped = action.Clamped(action.Resolve(a, s, bounds), bounds)
+	j.confirmed = confirmed
 	return j.check(s)
 }
 
+func (j *job) input(a action.Action, s *state.Snapshot) safety.Input {
+	return safety.Input{Action: a, State: s, Limits: j.craft.limits(s), Confirmed: j.confirmed, By: j.By, ReadScope: j.ReadScope}
+}
+
 func (j *job) check(s *state.Snapshot) *fault.Fault {
-	f := safety.Check(safety.Input{Action: j.outcome.Action, State: s, Limits: j.gate.limits, Confirmed: j.confirmed})
+	f := safety.Check(j.input(j.outcome.Action, s))
 	if f != nil && safety.Transient(f) && s.Disarmed() {
 		return f.Quoting(s.PrearmTexts(s.Now))
 	}

@@ -11,6 +11,7 @@ import (
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/gate/internal/vehicle"
 	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
@@ -25,10 +26,13 @@ type session struct {
 }
 
 func (x *session) Send(m mav.Message) error {
+	if _, closes := m.(*mav.MissionAck); closes {
+		return x.Vehicle.Send(m) // a transfer left open makes PX4 refuse the next
+	}
 	if err := x.ended(); err != nil {
 		return err
 	}
-	if now := x.Snapshot().Owner; now.Takeovers != x.owner.Takeovers || now.By != state.Agents && now.By != x.owner.By {
+	if now := x.Snapshot().Owner; now.Takeovers != x.owner.Takeovers || now.By != x.owner.By && now.By != state.Agents && now.By != x.By {
 		return fault.New("owner."+string(cmp.Or(now.By, state.Pilot)), "send nothing more and tell your human",
 			"%s was abandoned: %s", x.Action.Name(), now.Why)
 	}
@@ -44,11 +48,17 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 	x := &session{Vehicle: j.craft.Vehicle, job: j, driver: driver, owner: s.Owner, ended: func() error { return context.Cause(ctx) }}
 	switch a := j.outcome.Action.(type) {
 	case action.Arm:
-		return x.arm(ctx, j.Confirm)
+		if a.Force {
+			return x.forceArm(ctx)
+		}
+		return x.arm(ctx, true)
 	case action.Disarm:
 		j.craft.grants.revoke()
 		if s.Disarmed() {
 			return nil
+		}
+		if a.Force {
+			return autopilot.Force(ctx, x, false)
 		}
 		return autopilot.Disarm(ctx, x)
 	case action.StandDown:
@@ -66,7 +76,13 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 	case action.Land:
 		return x.begin(a, order.Land, func() error { return driver.Land(ctx, x) })
 	case action.Return:
-		return x.goHome(ctx)
+		return x.goHome(ctx, a, s)
+	case action.Detour:
+		return x.goTo(ctx, a.Goto, s)
+	case action.SetParameter:
+		return x.setParameter(ctx, a)
+	case action.MirrorFence:
+		return x.mirrorFence(ctx, s)
 	}
 	return fmt.Errorf("no way to send %s", j.Action.Name())
 }
@@ -84,7 +100,7 @@ func (x *session) begin(a action.Action, track func(*state.Snapshot) order.Track
 		// The order starts from where the command found the vehicle, and counts only reports from now on.
 		after := x.Snapshot()
 		before.Now, before.Clock = after.Now, after.Clock
-		x.Begin(a.Name(), track(&before))
+		x.Begin(state.Order{Name: a.Name(), By: x.By, Why: x.why}, track(&before))
 	}
 	return err
 }
@@ -93,8 +109,38 @@ func (x *session) hold(ctx context.Context) error {
 	return x.begin(action.Hold{}, order.Hold, func() error { return x.driver.Hold(ctx, x) })
 }
 
-// goHome lands in place if the autopilot cannot find its way.
-func (x *session) goHome(ctx context.Context) error {
+// goHome is never refused for geometry: it goes round what is in the way, or else says that it could not.
+func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot) error {
+	if a.Direct {
+		return x.goStraightHome(ctx)
+	}
+	limits := x.craft.limits(s)
+	way := x.planReturn(s, limits)
+	if handedOver := s.Returning() && s.Heartbeat.Value.Mode.Descends(); len(way.Legs) > 0 && !handedOver {
+		err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.Homeward(s, limits) }, func() error { return x.driver.Hold(ctx, x) })
+		if err == nil || ctx.Err() != nil {
+			return err
+		}
+		way.Problem = "the vehicle could not be stopped for the way round: " + err.Error()
+	}
+	if way.Problem != "" {
+		x.Alert("order.changed", way.Problem+"; the autopilot's own return goes straight home, and may cross the geofence")
+	}
+	return x.goStraightHome(ctx)
+}
+
+// planReturn survives a fault in the geometry, which must not keep an aircraft from coming home.
+func (x *session) planReturn(s *state.Snapshot, limits safety.Limits) (way safety.WayHome) {
+	defer func() {
+		if p := recover(); p != nil {
+			way = safety.WayHome{Problem: fmt.Sprintf("mavgate failed to plan the way home (%v)", p)}
+		}
+	}()
+	return safety.PlanReturn(s, limits)
+}
+
+// goStraightHome lands in place if the autopilot cannot find its way.
+func (x *session) goStraightHome(ctx context.Context) error {
 	err := x.begin(action.Return{}, order.Return, func() error { return x.driver.Return(ctx, x) })
 	s := x.Snapshot()
 	if _, located := s.Pose(); located || !fault.Is(err, fault.Refused) {
@@ -116,7 +162,7 @@ func (x *session) goTo(ctx context.Context, a action.Goto, s *state.Snapshot) er
 		return err
 	})
 	// A refused goto may still have changed the mode, and half of one flies at the wrong speed.
-	if now := x.Snapshot(); (fault.Is(err, fault.Refused) || fault.Is(err, fault.NoEffect)) &&
+	if now := x.Snapshot(); x.follows == 0 && (fault.Is(err, fault.Refused) || fault.Is(err, fault.NoEffect)) &&
 		(started || now.Heartbeat.Value.Mode != s.Heartbeat.Value.Mode) && x.hold(ctx) == nil {
 		return fault.From(err).Adding("the vehicle is now holding")
 	}

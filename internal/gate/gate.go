@@ -10,9 +10,13 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"sync/atomic"
+	"time"
 
 	"mavgate/internal/audit"
 	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/flightlog"
+	"mavgate/internal/gate/internal/forward"
 	"mavgate/internal/gate/internal/vehicle"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
@@ -41,14 +45,19 @@ type Config struct {
 	SystemID   uint8
 	SigningKey []byte
 	Logger     *slog.Logger
+	// Forward is where a ground station gets the only vehicle's telemetry, or nil. With ForwardControl it commands, as the operator.
+	Forward        transport.Endpoint
+	ForwardControl bool
 }
 
 // Gate guards a set of vehicles.
 type Gate struct {
-	limits safety.Limits
-	audit  *audit.Log
-	log    *slog.Logger
-	crafts []*craft
+	stateDir      string
+	approvals     approvals
+	confirmations confirmations
+	audit         *audit.Log
+	log           *slog.Logger
+	crafts        []*craft
 
 	// life outlasts any request: a flight never runs on a caller's context.
 	life    context.Context
@@ -63,6 +72,13 @@ type craft struct {
 	id     string
 	queue  queue
 	grants grants
+	// base is the operator's standing limits, which an approved envelope can only narrow.
+	base     safety.Limits
+	envelope atomic.Pointer[envelope]
+	// called is when a commander last called, in Unix nanoseconds.
+	called   atomic.Int64
+	recorder atomic.Pointer[flightlog.Recorder]
+	relay    atomic.Pointer[forward.Relay]
 }
 
 // Open opens the links and the audit log. It does not wait for a vehicle.
@@ -83,7 +99,7 @@ func Open(c Config) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gate{limits: c.Limits, audit: log, log: c.Logger}
+	g := &Gate{stateDir: c.StateDir, audit: log, log: c.Logger}
 	g.life, g.end = context.WithCancelCause(context.Background())
 	endpoints := map[string]string{}
 	for _, v := range c.Vehicles {
@@ -97,7 +113,8 @@ func Open(c Config) (*Gate, error) {
 }
 
 func (g *Gate) add(c Config, v VehicleConfig) error {
-	link, err := transport.Open(v.Endpoint, transport.Options{SigningKey: c.SigningKey, Logger: c.Logger})
+	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, base: c.Limits}
+	link, err := g.connect(c, v, cr)
 	if err != nil {
 		return err
 	}
@@ -108,10 +125,12 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 	if !v.Simulated && !link.ReadOnly() {
 		config.AnchorFile = filepath.Join(c.StateDir, "anchors", v.ID+".json")
 	}
-	cr := &craft{Vehicle: vehicle.Start(config), id: v.ID, queue: queue{turn: make(chan struct{}, 1)}}
+	cr.Vehicle = vehicle.Start(config)
 	g.crafts = append(g.crafts, cr)
+	g.restoreStop(cr)
 	g.spawn(func() { g.attend(cr) })
-	return nil
+	g.spawn(func() { g.monitor(cr) })
+	return g.forward(c, cr, link)
 }
 
 // spawn runs work that Close waits for. It reports false once the gate is closing.
@@ -133,13 +152,13 @@ func (g *Gate) Close() error {
 	g.workers.Wait()
 	var errs []error
 	for _, c := range g.crafts {
-		errs = append(errs, c.Close())
+		errs = append(errs, c.close())
 	}
 	return errors.Join(append(errs, g.audit.Close())...)
 }
 
-// Limits are what the operator allows.
-func (g *Gate) Limits() safety.Limits { return g.limits }
+// StateDir is the folder that the gate keeps its records in.
+func (g *Gate) StateDir() string { return g.stateDir }
 
 // Vehicles lists the ids.
 func (g *Gate) Vehicles() []string {
@@ -161,22 +180,6 @@ func (g *Gate) Armed() []string {
 	return ids
 }
 
-// Release gives a vehicle, or with "" every vehicle, back to agents after a pilot or a failsafe took it.
-func (g *Gate) Release(id string) error {
-	crafts := g.crafts
-	if id != "" {
-		c, err := g.craft(id)
-		if err != nil {
-			return err
-		}
-		crafts = []*craft{c}
-	}
-	for _, c := range crafts {
-		c.Release()
-	}
-	return nil
-}
-
 // craft finds a vehicle. With several, a call that names none is refused.
 func (g *Gate) craft(id string) (*craft, error) {
 	for _, c := range g.crafts {
@@ -192,19 +195,34 @@ func (g *Gate) craft(id string) (*craft, error) {
 }
 
 // View is a read-only handle on one vehicle.
-type View struct {
-	gate  *Gate
-	craft *craft
-}
+type View struct{ craft *craft }
 
 // View finds a vehicle; "" is the only one.
 func (g *Gate) View(id string) (View, error) {
 	c, err := g.craft(id)
-	return View{gate: g, craft: c}, err
+	return View{craft: c}, err
+}
+
+// Views gives every vehicle.
+func (g *Gate) Views() []View {
+	views := make([]View, len(g.crafts))
+	for i, c := range g.crafts {
+		views[i] = View{craft: c}
+	}
+	return views
 }
 
 // Snapshot is what is known now.
 func (v View) Snapshot() state.Snapshot { return v.craft.Snapshot() }
+
+// Limits are what the operator allows this vehicle now.
+func (v View) Limits() safety.Limits {
+	s := v.Snapshot()
+	return v.craft.limits(&s)
+}
+
+// Attended tells the monitor that a commander is still there.
+func (v View) Attended() { v.craft.called.Store(time.Now().UnixNano()) }
 
 // Changed is closed at the next change of the snapshot.
 func (v View) Changed() <-chan struct{} { return v.craft.Changed() }

@@ -18,15 +18,26 @@ const (
 	spinUp = 5 * time.Second
 )
 
-func (x *session) arm(ctx context.Context, confirmedNow bool) error {
+// arm notes for whom the vehicle is armed. Only a call that asked for it, with a consent of its own, starts the two minutes anew.
+func (x *session) arm(ctx context.Context, asked bool) error {
 	if s := x.Snapshot(); s.Disarmed() {
 		if err := x.driver.Arm(ctx, x); err != nil {
 			return err
 		}
 	}
 	s := x.Snapshot()
-	x.craft.grants.armed(x.Caller, &s, confirmedNow)
+	x.craft.grants.armed(x.Caller, &s, asked && x.consented)
 	return nil
+}
+
+func (x *session) forceArm(ctx context.Context) error {
+	if s := x.Snapshot(); !s.Disarmed() {
+		return nil
+	}
+	if err := x.driver.Park(ctx, x); err != nil {
+		return err
+	}
+	return autopilot.Force(ctx, x, true)
 }
 
 // launch arms if it must and may, and then lifts off. A launch that fails leaves the vehicle disarmed.

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/state"
 )
 
 const (
@@ -78,4 +79,15 @@ func (q *queue) take(ctx context.Context, j *job) (release func(), err error) {
 // unsent is the fault of a command that was cancelled before anything left.
 func unsent(ctx context.Context) error {
 	return fault.From(context.Cause(ctx)).Adding("nothing was sent")
+}
+
+// dropAgents cancels every agent's command, even if the operator's own is then refused.
+func (q *queue) dropAgents(why string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, j := range q.jobs {
+		if j.By == state.Agents {
+			j.cancel(fault.New("owner.operator", "send nothing more and tell your human", "%s", why))
+		}
+	}
 }

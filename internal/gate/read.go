@@ -34,7 +34,7 @@ func (v View) Settled(ctx context.Context, enough func(*state.Snapshot) bool) st
 	for {
 		changed := v.Changed()
 		s := v.Snapshot()
-		if s.Connected() && enough(&s) || patience(&s) <= 0 || s.Connected() && patience(&s) <= firstReports-firstContact {
+		if s.Connected() && enough(&s) || patience(&s) <= 0 || s.Connected() && s.Link.LossPercent == 0 && patience(&s) <= firstReports-firstContact {
 			return s
 		}
 		select {
@@ -60,11 +60,12 @@ func NoVehicle(s *state.Snapshot) *fault.Fault {
 
 // Obstacles are the refusals that a confirmed launch would meet in this state.
 func (v View) Obstacles(s *state.Snapshot) []*fault.Fault {
-	var a action.Action = action.Takeoff{Height: v.gate.limits.MinAltitude, Arm: true}
+	limits := v.Limits()
+	var a action.Action = action.Takeoff{Height: limits.MinAltitude, Arm: true}
 	if s.Flying() {
-		a = action.Resolve(action.Move{}, s, v.gate.limits.Bounds())
+		a = action.Resolve(action.Move{}, s, limits.Bounds())
 	}
-	return safety.CheckAll(safety.Input{Action: a, State: s, Limits: v.gate.limits, Confirmed: true})
+	return safety.CheckAll(safety.Input{Action: a, State: s, Limits: limits, Confirmed: true})
 }
 
 // SystemID is the MAVLink system that mavgate speaks as.

@@ -1,6 +1,8 @@
 package gate
 
 import (
+	"encoding/json"
+	"regexp"
 	"time"
 
 	"mavgate/internal/action"
@@ -40,19 +42,31 @@ func (g *Gate) Refused(r Request, why error) {
 }
 
 func (r *Request) auditRecord(kind string) audit.Record {
-	return audit.Record{Kind: kind, Caller: r.Caller, Vehicle: r.Vehicle, Tool: r.Tool, RequestID: r.RequestID, Arguments: r.Arguments}
+	return audit.Record{Kind: kind, Caller: r.Caller, Vehicle: r.Vehicle, Tool: r.Tool, RequestID: r.RequestID, Arguments: withoutToken(r.Arguments)}
+}
+
+var tokenArgument = regexp.MustCompile(`("confirmation_token"\s*:\s*")(?:[^"\\]|\\.)*`)
+
+// withoutToken keeps a confirmation token, which may still be good, out of the log.
+func withoutToken(arguments json.RawMessage) json.RawMessage {
+	return tokenArgument.ReplaceAll(arguments, []byte("${1}***"))
+}
+
+// Note records an event that happened outside the gate. The message must hold no secret.
+func (g *Gate) Note(caller, kind, message string) {
+	g.recordSoon(audit.Record{Kind: "event", Caller: caller, Outcome: kind, Message: message})
 }
 
 func (j *job) auditRecord(kind string, s *state.Snapshot) audit.Record {
 	r := j.Request.auditRecord(kind)
-	r.ID, r.Action, r.Tier, r.State, r.Elapsed = j.id, j.Action.Name(), string(action.TierOf(j.Action, s)), brief(s), time.Since(j.began)
+	r.ID, r.Action, r.Tier, r.State, r.Elapsed = j.id, j.Action.Name(), string(j.input(j.Action, s).Tier()), brief(s), time.Since(j.began)
 	return r
 }
 
 // recordIntent puts the action on the disk before a frame leaves. Without that, only a recovery goes out.
 func (j *job) recordIntent(s *state.Snapshot) error {
 	r := j.auditRecord("intent", s)
-	r.Verdict, r.Detail = "allowed", j.outcome.Action
+	r.Verdict, r.Detail, r.Message = "allowed", j.outcome.Action, j.why
 	if r.Tier == string(action.Recover) {
 		j.gate.recordSoon(r)
 		return nil
@@ -102,13 +116,14 @@ func brief(s *state.Snapshot) map[string]any {
 	if battery, ok := s.Battery.Fresh(s.Now); ok && battery.Percent != nil {
 		b["battery_percent"] = *battery.Percent
 	}
-	if s.Owner.By != state.Agents {
-		b["owner"] = s.Owner.By
+	if by := s.Commander(); by != state.Agents {
+		b["owner"] = by
 	}
 	return b
 }
 
 func startDetail(l safety.Limits, endpoints map[string]string) map[string]any {
 	return map[string]any{"vehicles": endpoints, "readonly": l.ReadOnly, "max_altitude_m": l.MaxAltitude, "min_altitude_m": l.MinAltitude,
-		"geofence_radius_m": l.Radius, "max_speed_m_s": l.MaxSpeed, "min_battery_percent": l.MinBattery, "waived": l.Waive}
+		"geofence_radius_m": l.Radius, "max_speed_m_s": l.MaxSpeed, "min_battery_percent": l.MinBattery, "waived": l.Waive,
+		"zones": len(l.Zones.Zones()), "fence_margin_m": l.Margin, "operator_approval": l.Operator}
 }

@@ -17,6 +17,14 @@ var readOnly = Rule{ID: "control.read_only", Refuses: "every command, in read-on
 			"%s was refused: mavgate is in read-only mode", in.Action.Name())
 	}}
 
+var scope = Rule{ID: "caller.scope", Refuses: "every command from a token with the read scope",
+	check: func(in Input) *refusal {
+		if !in.ReadScope {
+			return nil
+		}
+		return refuse("only the operator can give you a token with the control scope", "%s needs the control scope, and your token only reads", in.Action.Name())
+	}}
+
 var replay = Rule{ID: "link.read_only", Refuses: "every command to a recording",
 	check: func(in Input) *refusal {
 		if !in.State.Link.Replay {
@@ -88,10 +96,29 @@ var failsafeOwns = Rule{ID: "owner.failsafe", Refuses: "every command during an 
 		remedy := askForRelease
 		if !s.Heartbeat.Value.Mode.Descends() {
 			switch in.Action.(type) {
-			case action.Land, action.Return, action.Disarm:
+			case action.Land, action.Return, action.Detour, action.Disarm:
 				return nil
 			}
 			remedy = "call land or return_to_launch, and tell your human"
 		}
 		return refuse(remedy, "an autopilot failsafe has the aircraft: %s", s.Owner.Why)
+	}}
+
+// An agent's hold would cancel a low-battery return. The operator may still bring the aircraft down sooner.
+var monitorOwns = Rule{ID: "owner.monitor", Refuses: "every command, hold included, while the monitor is bringing the aircraft home; the operator may still land it",
+	check: func(in Input) *refusal {
+		_, lands := in.Action.(action.Land)
+		if in.State.Owner.By != state.Monitor || in.By == state.Monitor || in.By == state.Operator && lands {
+			return nil
+		}
+		return refuse("call wait, and tell your human; control returns on disarming, or when the operator runs `mavgate release`",
+			"the safety monitor has the aircraft: %s", in.State.Owner.Why)
+	}}
+
+var operatorOwns = Rule{ID: "owner.operator", Refuses: "every command from an agent, hold included, from the operator's stop until release",
+	check: func(in Input) *refusal {
+		if !in.State.Stopped || in.By != state.Agents {
+			return nil
+		}
+		return refuse("send nothing more and tell your human; only the operator's `mavgate release` ends this", "the operator has stopped the aircraft")
 	}}

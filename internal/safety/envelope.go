@@ -31,6 +31,8 @@ func eachTarget(in Input, check func(target) *refusal) *refusal {
 		return check(target{height: a.Height})
 	case action.GotoOffset:
 		return check(target{height: a.Height})
+	case action.Orbit:
+		return check(target{height: a.Height})
 	case action.Goto:
 		return check(target{at: &a.To.LatLon, height: a.To.Height})
 	case action.FlyMission:
@@ -85,29 +87,6 @@ var floor = Rule{ID: "altitude.min", Refuses: "a target below the least height",
 		})
 	}}
 
-// A circle is convex, so a leg between two points inside it stays inside.
-var radius = Rule{ID: "geofence.radius", Refuses: "a target further from the first launch point than the radius, and a launch from out there",
-	check: func(in Input) *refusal {
-		centre, limit := in.State.Anchor, in.Limits.Radius
-		if centre == nil {
-			return nil // position.unknown refuses
-		}
-		if p, ok := in.State.Pose(); ok && in.launches() && !(centre.Distance(p.At) <= limit) {
-			return refuse("carry the vehicle back inside, or to a new field",
-				"the vehicle stands %.1f m from the geofence's centre, outside its %g m radius", centre.Distance(p.At), limit)
-		}
-		return eachTarget(in, func(t target) *refusal {
-			if t.at == nil || centre.Distance(*t.at) <= limit {
-				return nil
-			}
-			remedy := fmt.Sprintf("choose a point within %g m of %s", limit, centre)
-			if centre.Distance(t.at.Swapped()) <= limit {
-				remedy = "latitude and longitude look swapped; " + remedy
-			}
-			return refuse(remedy, "%s is %.1f m from the geofence's centre, outside its %g m radius", t, centre.Distance(*t.at), limit)
-		})
-	}}
-
 var speed = Rule{ID: "speed.range", Refuses: "a speed above the limit, or too slow to fly",
 	check: func(in Input) *refusal {
 		check := func(of string, v geo.Speed) *refusal {
@@ -120,6 +99,10 @@ var speed = Rule{ID: "speed.range", Refuses: "a speed above the limit, or too sl
 		switch a := in.Action.(type) {
 		case action.SetSpeed:
 			return check("the speed", a.Speed)
+		case action.Velocity:
+			if v := geo.Hypot(geo.Hypot(a.East, a.North), a.Up); v != 0 {
+				return check("the speed", v)
+			}
 		case action.Goto:
 			if a.Speed != 0 {
 				return check("the speed", a.Speed)
@@ -129,6 +112,28 @@ var speed = Rule{ID: "speed.range", Refuses: "a speed above the limit, or too sl
 				if w.Speed != nil && check("", *w.Speed) != nil {
 					return check(fmt.Sprintf("the speed to waypoint %d", i+1), *w.Speed)
 				}
+			}
+		}
+		return nil
+	}}
+
+// Bounds on the shapes that are worked out from a caller's numbers.
+const (
+	longestVelocity            = 60.0
+	smallestOrbit   geo.Meters = 3
+)
+
+var shape = Rule{ID: "shape.range", Refuses: fmt.Sprintf("a velocity for no time or more than %g s, and an orbit of less than %g m or round no place", longestVelocity, smallestOrbit),
+	check: func(in Input) *refusal {
+		switch a := in.Action.(type) {
+		case action.Velocity:
+			if !(a.Seconds > 0 && a.Seconds <= longestVelocity) {
+				return refuse(fmt.Sprintf("give more than 0 and at most %g s", longestVelocity), "duration_s is %g", a.Seconds)
+			}
+		case action.Orbit:
+			if !(a.Radius >= smallestOrbit) || !a.Valid() {
+				return refuse(fmt.Sprintf("give a radius of %g m or more, round a latitude and longitude in degrees", smallestOrbit),
+					"the orbit has a radius of %g m round %s", a.Radius, a.LatLon)
 			}
 		}
 		return nil
@@ -146,6 +151,8 @@ var missionSize = Rule{ID: "mission.size", Refuses: fmt.Sprintf("a mission with 
 const (
 	// groundClearance is the share of the least height from which a vehicle may move sideways.
 	groundClearance = 0.5
+	// sinkSeconds is how long a descent goes on after it is countermanded.
+	sinkSeconds = 1
 	// straightUp is how far to the side a climb from lower down may end.
 	straightUp geo.Meters = 1.5
 )
@@ -153,7 +160,7 @@ const (
 var tooLow = Rule{ID: "state.too_low", Refuses: "sideways motion from just above the ground",
 	check: func(in Input) *refusal {
 		p, ok := in.State.Pose()
-		if !ok || !in.State.Flying() || p.Height >= min(in.Limits.MinAltitude, 1)*groundClearance {
+		if !ok || !in.State.Flying() || p.Height.Raised(geo.Meters(min(p.Up, 0))*sinkSeconds) >= min(in.Limits.MinAltitude, 1)*groundClearance {
 			return nil
 		}
 		if to, ok := firstPoint(in.Action); !ok || p.At.Distance(to.LatLon) <= straightUp {

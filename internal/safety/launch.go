@@ -29,10 +29,14 @@ var batteryUnknown = Rule{ID: "battery.unknown", Transient: true, Refuses: "a la
 var batteryLow = Rule{ID: "battery.low", Refuses: "a launch with less charge than the limit",
 	check: func(in Input) *refusal {
 		charge, known := in.charge()
-		if !known || !in.leaves() || charge >= in.Limits.MinBattery {
+		needed := in.Limits.MinBattery
+		if back := in.Limits.ReturnBattery; back > 0 {
+			needed = max(needed, back+1) // or the monitor would turn it round at once
+		}
+		if !known || !in.leaves() || charge >= needed {
 			return nil
 		}
-		return refuse("have the battery changed", "the battery is at %g %%, and a launch needs %g %%", charge, in.Limits.MinBattery)
+		return refuse("have the battery changed", "the battery is at %g %%, and a launch needs %g %%", charge, needed)
 	}}
 
 var returnUnknown = Rule{ID: "return.unknown", Transient: true, Refuses: "a launch before the autopilot's return height has been read, unless waived",
@@ -48,7 +52,7 @@ var returnUnknown = Rule{ID: "return.unknown", Transient: true, Refuses: "a laun
 var returnHeight = Rule{ID: "return.height", Refuses: "a launch when the autopilot's return would climb through the ceiling, unless waived",
 	check: func(in Input) *refusal {
 		h := in.State.Settings.ReturnHeight
-		if !in.leaves() || !h.Known() || h.Value <= in.Limits.MaxAltitude || in.Limits.waives(WaiveReturnHeight) {
+		if !in.leaves() || !h.Known() || h.Value <= max(in.Limits.MaxAltitude, in.Limits.ReturnCeiling) || in.Limits.waives(WaiveReturnHeight) {
 			return nil
 		}
 		return refuse(fmt.Sprintf("the operator can lower %s, raise --max-altitude to %g, or start mavgate with --waive %s", h.Parameter, h.Value, WaiveReturnHeight),

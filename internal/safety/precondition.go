@@ -44,13 +44,24 @@ var notFlying = Rule{ID: "state.not_flying", Refuses: "a goto, a move or a turn 
 		return refuse("call takeoff first", "%s needs a flying vehicle, and this one is on the ground", in.Action.Name())
 	}}
 
+var armed = Rule{ID: "state.armed", Refuses: "rewriting the autopilot's own fence while armed",
+	check: func(in Input) *refusal {
+		if _, ok := in.Action.(action.MirrorFence); !ok || in.State.Disarmed() {
+			return nil
+		}
+		return refuse("land and disarm first", "the vehicle is armed, and a fence that changes under it could start a failsafe")
+	}}
+
 var inAir = Rule{ID: "state.in_air", Refuses: "disarming or taking off while in the air or lifting off",
 	check: func(in Input) *refusal {
 		if in.State.OnGround() && !in.State.Climbing() {
 			return nil
 		}
-		switch in.Action.(type) {
+		switch a := in.Action.(type) {
 		case action.Disarm:
+			if a.Force {
+				return nil
+			}
 			return refuse("call land, then wait; the vehicle disarms by itself", "the vehicle is in the air or lifting off, and would fall if disarmed")
 		case action.Takeoff:
 			return refuse("call wait; then change height with move or goto_location", "the vehicle is already in the air or lifting off")
@@ -74,7 +85,8 @@ var positionUnknown = Rule{ID: "position.unknown", Transient: true, Refuses: "a 
 		s := in.State
 		_, located := s.Pose()
 		_, oriented := s.Attitude.Fresh(s.Now)
-		if !in.navigates() || located && oriented && s.Anchor != nil {
+		_, mirrors := in.Action.(action.MirrorFence)
+		if !in.navigates() && !mirrors || located && oriented && s.Anchor != nil {
 			return nil
 		}
 		remedy := "wait for GPS and the estimator, which can take a minute after power-on; get_health shows when it is ready"

@@ -18,12 +18,30 @@ type Input struct {
 	Limits Limits
 	// Confirmed is set when a person's confirmation covers this launch.
 	Confirmed bool
+	// By is who asks: an agent, the monitor or the operator.
+	By state.Owner
+	// ReadScope is set for a caller whose token only reads.
+	ReadScope bool
 }
 
-func (in Input) tier() action.Tier { return action.TierOf(in.Action, in.State) }
-func (in Input) recovers() bool    { return in.tier() == action.Recover }
-func (in Input) launches() bool    { return in.tier() == action.Launch }
-func (in Input) navigates() bool   { return in.launches() || action.Steers(in.Action) }
+// Tier is the tier of the action in this state. A mission is a launch unless the vehicle is known to be flying.
+func (in Input) Tier() action.Tier {
+	if p, ok := in.Action.(action.SetParameter); ok && !harmless(p, in) {
+		return action.Critical
+	}
+	if in.launches() {
+		return action.Launch
+	}
+	return action.LeastTier(in.Action)
+}
+
+func (in Input) launches() bool {
+	_, mission := in.Action.(action.FlyMission)
+	return mission && !in.State.Flying() || action.LeastTier(in.Action) == action.Launch
+}
+
+func (in Input) recovers() bool  { return action.LeastTier(in.Action) == action.Recover }
+func (in Input) navigates() bool { return in.launches() || action.Steers(in.Action) }
 
 // Rule is one reason to refuse.
 type Rule struct {
@@ -43,17 +61,18 @@ func refuse(remedy, cause string, args ...any) *refusal {
 
 // The order decides which of several reasons a caller hears: first what no retry can mend, last what a moment may.
 var rules = slices.Concat(
-	[]Rule{readOnly, replay, coordinates, ceiling, floor, speed, missionSize, confirm},
-	[]Rule{linkDown, unsupported, ambiguous, pilotOwns, failsafeOwns, stateUnknown, radius},
-	[]Rule{notArmed, notFlying, inAir, onGround, positionUnknown, homeUnknown, tooLow},
+	[]Rule{readOnly, scope, replay, coordinates, ceiling, floor, speed, shape, missionSize, confirm},
+	[]Rule{linkDown, unsupported, ambiguous, pilotOwns, failsafeOwns, monitorOwns, operatorOwns, stateUnknown},
+	[]Rule{launchSite, radius, keepIn, keepOut, stopping},
+	[]Rule{notArmed, notFlying, armed, inAir, onGround, positionUnknown, homeUnknown, tooLow},
 	[]Rule{batteryUnknown, batteryLow, returnUnknown, returnHeight, takeoffStartsMission, unknownAction},
 )
 
 // authority holds the rules that say whether this caller may command the aircraft at all.
-var authority = []Rule{readOnly, replay, linkDown, unsupported, pilotOwns, failsafeOwns}
+var authority = []Rule{readOnly, scope, replay, linkDown, unsupported, pilotOwns, failsafeOwns, monitorOwns, operatorOwns}
 
 // lasting holds the rules whose verdict the end of a take-off will not change.
-var lasting = slices.Concat(authority, []Rule{coordinates, ceiling, floor, speed, missionSize, radius})
+var lasting = slices.Concat(authority, []Rule{coordinates, ceiling, floor, speed, shape, missionSize, radius})
 
 // Rules lists every rule in the order in which they are applied.
 func Rules() []Rule { return slices.Clone(rules) }
@@ -96,7 +115,7 @@ var unknownAction = Rule{ID: "action.unknown", Refuses: "an action that no rule 
 	check: func(in Input) *refusal {
 		switch a := in.Action.(type) {
 		case action.Arm, action.Disarm, action.Takeoff, action.Hold, action.Land, action.Return,
-			action.StandDown, action.SetSpeed, action.FlyMission:
+			action.StandDown, action.SetSpeed, action.FlyMission, action.Detour, action.SetParameter, action.MirrorFence:
 			return nil
 		case action.Goto:
 			if a.Heading != nil && a.Speed != 0 {

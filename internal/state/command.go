@@ -20,11 +20,13 @@ type Arming struct {
 // Owner is who has the aircraft.
 type Owner string
 
-// The owners. The zero Owner leaves the aircraft to agents.
+// The owners, from the pilot down. The zero Owner leaves the aircraft to agents.
 const (
 	Agents   Owner = ""
 	Pilot    Owner = "pilot"
 	Failsafe Owner = "failsafe"
+	Monitor  Owner = "monitor"
+	Operator Owner = "operator"
 )
 
 // Ownership says who has the aircraft, and how they got it.
@@ -69,6 +71,13 @@ type Order struct {
 	// Goal and Heading are where the order leaves the vehicle, when it names them.
 	Goal    *Point
 	Heading *geo.Degrees
+	// Aim is the place that the vehicle is flying at now, and will slow down for.
+	Aim       *geo.LatLon
+	Returning bool
+
+	// By is who gave it. For the monitor and the operator, Why says why, and Replaced names the agent's order that it cut short.
+	By            Owner
+	Why, Replaced string
 }
 
 // Mission is the latest mission. Its items are the caller's waypoints, numbered from 1 on every firmware.

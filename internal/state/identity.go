@@ -52,7 +52,9 @@ type Settings struct {
 	ReturnHeight Setting[geo.AboveHome]
 	// ReturnHovers is set when a return ends in the air above home.
 	ReturnHovers Setting[bool]
-	Cruise       Setting[geo.Speed]
+	// Rally is set when ArduCopter holds rally points, to which it may return in place of home.
+	Rally  Setting[bool]
+	Cruise Setting[geo.Speed]
 	// IdleDisarm is how long the motors idle on the ground before the autopilot stops them; 0 is for ever.
 	IdleDisarm Setting[time.Duration]
 	// TakeoffStartsMission is set when the autopilot flies its stored mission after every take-off.

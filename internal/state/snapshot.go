@@ -72,6 +72,8 @@ type Snapshot struct {
 	Anchor *geo.LatLon
 	Arming Arming
 	Owner  Ownership
+	// Stopped is the operator's lock on agents. Unlike an Owner, it outlasts disarming.
+	Stopped bool
 	// Speed is the speed that a caller chose for later motion, or 0.
 	Speed geo.Speed
 	// Pending names a command that has been taken on and has not finished being sent.
@@ -118,17 +120,32 @@ func (s *Snapshot) Flying() bool {
 	return armed && inAir
 }
 
-// Mode is the flight mode. ArduCopter takes off in the mode that it hovers in, so its word comes from the order.
+// Mode is the flight mode. ArduCopter takes off, and mavgate leads a return round a zone, in the mode that hovers, so those words come from the order.
 func (s *Snapshot) Mode() (Mode, bool) {
 	hb, ok := s.Heartbeat.Fresh(s.Now)
-	if ok && hb.Armed && hb.Mode.Word == Hold && s.Climbing() {
+	switch {
+	case !hb.Armed || hb.Mode.Word != Hold:
+	case s.Climbing():
 		hb.Mode.Word = Takeoff
+	case s.Returning():
+		hb.Mode.Word = Return
 	}
 	return hb.Mode, ok
 }
 
 // Climbing reports whether a take-off of ours is still under way.
 func (s *Snapshot) Climbing() bool { return s.Order.TakingOff && s.Order.Status == Running }
+
+// Returning reports whether a return of ours is under way.
+func (s *Snapshot) Returning() bool { return s.Order.Returning && s.Order.Status == Running }
+
+// Commander is the highest owner that has the aircraft.
+func (s *Snapshot) Commander() Owner {
+	if s.Owner.By == Agents && s.Stopped {
+		return Operator
+	}
+	return s.Owner.By
+}
 
 // Fix is the position if it is good enough to show. ArduCopter goes on sending its last one after losing it.
 func (s *Snapshot) Fix() (Position, bool) {

@@ -112,6 +112,8 @@ type Health struct {
 type Progress struct {
 	Seq      int
 	Complete bool
+	// Rally is set when PX4 holds rally points.
+	Rally bool
 }
 
 // Severity is MAV_SEVERITY: 0 is an emergency, 7 a debugging aid.

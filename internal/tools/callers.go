@@ -19,6 +19,8 @@ type callerKey struct{ caller, vehicle string }
 type memo struct {
 	// alert is the id of the last alert delivered.
 	alert int
+	// cutShort is the id of the last order of the monitor or the operator that this caller was told had replaced its own.
+	cutShort int
 	// timer is a wait for some seconds that has not run out yet.
 	timer *timer
 }
@@ -71,10 +73,8 @@ func (c *Catalog) word(s *state.Snapshot, a state.Alert) alert {
 
 func (c *Catalog) snapshots() []state.Snapshot {
 	var all []state.Snapshot
-	for _, id := range c.gate.Vehicles() {
-		if v, err := c.gate.View(id); err == nil {
-			all = append(all, v.Snapshot())
-		}
+	for _, v := range c.gate.Views() {
+		all = append(all, v.Snapshot())
 	}
 	return all
 }

@@ -20,6 +20,7 @@ type Catalog struct {
 	list    []Tool
 	schemas map[string]*schema
 	callers callers
+	rates   rates
 	repeats repeats
 }
 
@@ -27,6 +28,8 @@ type Catalog struct {
 type Call struct {
 	Caller, Name string
 	Arguments    json.RawMessage
+	// ReadScope is set for a caller whose token only reads.
+	ReadScope bool
 	// Progress, if set, hears how a tool that takes time is getting on.
 	Progress func(done, total float64, message string)
 }
@@ -84,11 +87,23 @@ func (c *Catalog) guarded(in *invocation, run func() Result) (r Result) {
 
 func (c *Catalog) dispatch(ctx context.Context, in *invocation) Result {
 	t, err := c.prepare(in)
+	tier, allowance := action.Fly, c.rates.of(in.Caller)
+	if t != nil {
+		tier = t.Tier
+	}
+	defer func() { allowance.charge(ctx, tier, in.sent) }()
+	if err == nil {
+		err = allowance.admit(tier)
+	}
 	if err != nil {
-		if t == nil || t.Tier != action.Read {
+		if tier != action.Read {
 			c.gate.Refused(in.request(), err)
 		}
 		return failure(err)
+	}
+	if !in.ReadScope && !t.AllVehicles {
+		in.view.Attended()
+		defer in.view.Attended()
 	}
 	run := func() Result {
 		return c.guarded(in, func() Result {

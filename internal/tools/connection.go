@@ -3,24 +3,8 @@ package tools
 import (
 	"context"
 
-	"mavgate/internal/geo"
-	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
-
-type guardrails struct {
-	ReadOnly    bool          `json:"readonly"`
-	MaxAltitude geo.AboveHome `json:"max_altitude_m"`
-	MinAltitude geo.AboveHome `json:"min_altitude_m"`
-	Radius      geo.Meters    `json:"geofence_radius_m"`
-	Centre      *geo.LatLon   `json:"geofence_center"`
-	MaxSpeed    geo.Speed     `json:"max_speed_m_s"`
-}
-
-func guardrailsOf(l safety.Limits, s *state.Snapshot) guardrails {
-	return guardrails{ReadOnly: l.ReadOnly || s.Link.Replay, MaxAltitude: l.MaxAltitude, MinAltitude: l.MinAltitude,
-		Radius: l.Radius, Centre: s.Anchor, MaxSpeed: l.MaxSpeed}
-}
 
 type identity struct {
 	ID        string  `json:"id"`
@@ -44,17 +28,18 @@ type capabilities struct {
 	Guardrails   guardrails `json:"guardrails"`
 	Connected    bool       `json:"connected"`
 	Vehicle      identity   `json:"vehicle"`
+	Zones        []zone     `json:"zones,omitempty"`
 }
 
 var getCapabilities = query(spec{Name: "get_capabilities",
-	Description: "Call first. What this vehicle can do, and the operator's limits (read-only, ceiling, geofence, speed), which you cannot change."},
+	Description: "Call first. What this vehicle can do, and the operator's limits (read-only, ceiling, geofence, zones, speed), which you cannot change."},
 	func(ctx context.Context, c *invocation, _ none) (capabilities, error) {
 		s := c.view.Snapshot()
 		if s.Link.Simulated || s.Link.Replay {
 			s = c.view.Settled(ctx, (*state.Snapshot).Connected) // it is surely there, a moment away
 		}
 		r := capabilities{Adapter: "mavlink", Capabilities: []string{"telemetry"}, Connected: s.Connected(),
-			Guardrails: guardrailsOf(c.catalog.gate.Limits(), &s), Vehicle: identityOf(&s)}
+			Guardrails: guardrailsOf(c.view, &s), Vehicle: identityOf(&s), Zones: zonesOf(c.view, &s)}
 		if s.Link.Replay {
 			r.Adapter = "replay"
 			return r, nil
@@ -64,7 +49,7 @@ var getCapabilities = query(spec{Name: "get_capabilities",
 		}
 		r.Capabilities = append(r.Capabilities, "parameters")
 		if s.Identity.Supported || !s.Identity.Known() {
-			r.Capabilities = append(r.Capabilities, "arm_disarm", "takeoff", "land", "hold", "return_to_launch", "goto", "move", "yaw", "speed", "mission")
+			r.Capabilities = append(r.Capabilities, "arm_disarm", "takeoff", "land", "hold", "return_to_launch", "goto", "move", "yaw", "speed", "velocity", "orbit", "mission", "set_parameter")
 		}
 		return r, nil
 	})
@@ -95,7 +80,7 @@ var getConnectionStatus = query(spec{Name: "get_connection_status",
 	func(ctx context.Context, c *invocation, _ none) (connectionStatus, error) {
 		s := c.view.Settled(ctx, (*state.Snapshot).Connected)
 		return connectionStatus{Endpoint: s.Link.Endpoint, Connected: s.Connected(), Problem: s.Link.Problem, Remedy: s.Link.Remedy,
-			Link: linkOf(&s), Guardrails: guardrailsOf(c.catalog.gate.Limits(), &s)}, nil
+			Link: linkOf(&s), Guardrails: guardrailsOf(c.view, &s)}, nil
 	})
 
 type vehicleList struct {

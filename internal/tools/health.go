@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
@@ -15,11 +16,12 @@ const (
 )
 
 type health struct {
-	Ready    bool     `json:"ready" jsonschema:"no problem stands in the way of a launch, or of flying on"`
-	Problems []string `json:"problems"`
-	Warnings []string `json:"warnings"`
-	Battery  *battery `json:"battery"`
-	GPS      *gps     `json:"gps"`
+	Ready        bool     `json:"ready" jsonschema:"no problem stands in the way of a launch, or of flying on"`
+	Problems     []string `json:"problems"`
+	Warnings     []string `json:"warnings"`
+	LinkFailsafe *string  `json:"link_failsafe" jsonschema:"whether it is on, and whose heartbeat feeds it"`
+	Battery      *battery `json:"battery"`
+	GPS          *gps     `json:"gps"`
 }
 
 var getHealth = query(spec{Name: "get_health",
@@ -27,6 +29,8 @@ var getHealth = query(spec{Name: "get_health",
 	func(ctx context.Context, c *invocation, _ none) (health, error) {
 		s, err := c.heard(ctx, func(s *state.Snapshot) bool { return streaming(s) && settingsRead(s) })
 		r := health{Problems: []string{}, Warnings: warnings(&s, c.view.SystemID()), Battery: batteryOf(&s), GPS: gpsOf(&s)}
+		r.Warnings = append(r.Warnings, fenceWarnings(c.view.Limits())...)
+		r.LinkFailsafe = linkFailsafe(&s, c.view.SystemID())
 		for _, f := range c.view.Obstacles(&s) {
 			r.Problems = append(r.Problems, fmt.Sprintf("%s: %s (%s)", f.Rule, f.Cause, f.Remedy))
 		}
@@ -71,7 +75,7 @@ func warnings(s *state.Snapshot, ourSystem uint8) []string {
 		"link loss is not covered: the failsafe watches system %d (%s), and mavgate is system %d", station.Value, station.Parameter, ourSystem)
 	warn(s.Identity.Supported && !s.Link.Replay && !set.LinkFailsafe.Known(), "the autopilot's failsafe settings could not be read")
 	warn(set.BatteryFailsafe.Known() && !set.BatteryFailsafe.Value,
-		"a low battery is not covered: the autopilot will only warn (%s is 0), so watch the charge", set.BatteryFailsafe.Parameter)
+		"on a low battery the autopilot will only warn (%s is 0), so only mavgate acts on it, and only while the link is up", set.BatteryFailsafe.Parameter)
 	warn(set.ReturnHovers.Value, "the autopilot's return ends in a hover (%s); mavgate lands it, but only while the link is up", set.ReturnHovers.Parameter)
 	warn(s.Link.LossPercent >= poorLoss, "the link loses %.0f %% of its frames", s.Link.LossPercent)
 	if g, ok := s.GPS.Fresh(s.Now); ok {
@@ -84,4 +88,22 @@ func warnings(s *state.Snapshot, ourSystem uint8) []string {
 		warn(len(h.Faulty) > 0, "the autopilot reports as unhealthy: %s", strings.Join(h.Faulty, ", "))
 	}
 	return list
+}
+
+func linkFailsafe(s *state.Snapshot, ourSystem uint8) *string {
+	on, station := s.Settings.LinkFailsafe, s.Settings.LinkFailsafeSystem
+	fed := "any ground station's heartbeat feeds it, mavgate's among them"
+	if station.Known() && station.Value == int(ourSystem) {
+		fed = fmt.Sprintf("the heartbeat of system %d feeds it, which is mavgate's and that of any other station with this id", station.Value)
+	} else if station.Known() {
+		fed = fmt.Sprintf("the heartbeat of system %d feeds it, and not mavgate's", station.Value)
+	}
+	return when(on.Known(), either(&on.Value, "on", "off")+"; "+fed)
+}
+
+func fenceWarnings(l safety.Limits) []string {
+	if l.Zones == nil {
+		return nil
+	}
+	return []string{"the autopilot's own failsafe return flies straight home, across any zone; the operator can copy the zones onto it with `mavgate fence mirror`"}
 }

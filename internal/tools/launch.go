@@ -1,6 +1,8 @@
 package tools
 
 import (
+	"strings"
+
 	"mavgate/internal/action"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
@@ -10,6 +12,7 @@ const askFirst = "Ask your human first; never set confirm on your own initiative
 
 type armArgs struct {
 	Confirm bool `json:"confirm"`
+	Force   bool `json:"force,omitempty" jsonschema:"skip pre-arm checks; needs the operator"`
 }
 
 type armed struct {
@@ -19,10 +22,14 @@ type armed struct {
 
 var arm = command(spec{Name: "arm", Tier: action.Launch, Idempotent: true,
 	Description: "Start the motors on the ground. " + askFirst + " Next call takeoff or fly_mission, within 2 minutes."},
-	always[armArgs](action.Arm{}),
+	func(a armArgs) action.Action { return action.Arm{Force: a.Force} },
 	func(gate.Outcome, *invocation) armed {
 		return armed{Armed: true, Next: "call takeoff; if the autopilot disarms meanwhile, takeoff arms it again"}
 	})
+
+type disarmArgs struct {
+	Force bool `json:"force,omitempty" jsonschema:"even in the air, where it falls; needs the operator"`
+}
 
 type disarmed struct {
 	Disarmed bool `json:"disarmed"`
@@ -30,7 +37,7 @@ type disarmed struct {
 
 var disarm = command(spec{Name: "disarm", Tier: action.Fly, Idempotent: true,
 	Description: "Stop the motors on the ground. Refused in the air. Not needed after a landing."},
-	always[none](action.Disarm{}),
+	func(a disarmArgs) action.Action { return action.Disarm(a) },
 	func(gate.Outcome, *invocation) disarmed { return disarmed{Disarmed: true} })
 
 type takeoffArgs struct {
@@ -50,12 +57,17 @@ var takeoff = command(spec{Name: "takeoff", Tier: action.Launch,
 	Description: "Climb straight up from the ground and hover. Needs an armed vehicle, or arm=true. " + askFirst + " Returns as the climb starts: call wait."},
 	func(a takeoffArgs) action.Action { return action.Takeoff{Height: a.Height, Arm: a.Arm} },
 	func(o gate.Outcome, _ *invocation) takeoffStarted {
-		return takeoffStarted{Started: true, Height: o.Action.(action.Takeoff).Height, Note: rearmNote(o), Next: notThere}
+		return takeoffStarted{Started: true, Height: o.Action.(action.Takeoff).Height, Note: noteOn(o), Next: notThere}
 	})
 
-func rearmNote(o gate.Outcome) string {
+// noteOn tells of what the gate did that the caller did not ask for.
+func noteOn(o gate.Outcome) string {
+	var notes []string
 	if o.Rearmed {
-		return "re-armed under your confirmation, because the autopilot disarms by itself when it idles on the ground"
+		notes = append(notes, "re-armed under your confirmation, because the autopilot disarms by itself when it idles on the ground")
 	}
-	return ""
+	if o.Clamped {
+		notes = append(notes, "a height that you gave was outside the allowed band, and was clamped to its edge")
+	}
+	return strings.Join(notes, "; ")
 }

@@ -25,11 +25,12 @@ type missionStarted struct {
 var flyMission = command(spec{Name: "fly_mission", Tier: action.Fly,
 	Description: "Fly waypoints in order, at metres above the launch point, then hover at the last: it does not land. speed_m_s holds from the leg to its waypoint on. " +
 		"Needs an armed vehicle; on the ground it takes off. Returns as it starts: call wait."},
-	func(a missionArgs) action.Action { return action.FlyMission{Waypoints: a.Waypoints} },
-	func(o gate.Outcome, c *invocation) missionStarted {
-		return missionStarted{Started: true, Count: len(o.Action.(action.FlyMission).Waypoints), ID: c.view.Snapshot().Mission.ID,
-			Note: rearmNote(o), Next: "not finished yet: call wait"}
-	})
+	func(a missionArgs) action.Action { return action.FlyMission{Waypoints: a.Waypoints} }, reportMission)
+
+func reportMission(o gate.Outcome, c *invocation) missionStarted {
+	return missionStarted{Started: true, Count: len(o.Action.(action.FlyMission).Waypoints), ID: c.view.Snapshot().Mission.ID,
+		Note: noteOn(o), Next: "not finished yet: call wait"}
+}
 
 type missionStatus struct {
 	Status  state.Status `json:"status" jsonschema:"none, running, paused, done, failed or aborted"`
@@ -59,3 +60,7 @@ var getMissionStatus = query(spec{Name: "get_mission_status",
 		}
 		return r, nil
 	})
+
+var orbit = command(spec{Name: "orbit", Tier: action.Fly,
+	Description: "Fly one clockwise circle round a GPS point, as a mission that starts and ends at its nearest point." + thenWait},
+	func(a action.Orbit) action.Action { return a }, reportMission)

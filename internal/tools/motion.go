@@ -27,11 +27,12 @@ func targetOf(o gate.Outcome) target {
 type gotoStarted struct {
 	Started bool   `json:"goto_started"`
 	Target  target `json:"target"`
+	Note    string `json:"note,omitempty"`
 	Next    string `json:"next"`
 }
 
 func reportGoto(o gate.Outcome, _ *invocation) gotoStarted {
-	return gotoStarted{Started: true, Target: targetOf(o), Next: notThere}
+	return gotoStarted{Started: true, Target: targetOf(o), Note: noteOn(o), Next: notThere}
 }
 
 type gotoArgs struct {
@@ -63,15 +64,21 @@ type moveArgs struct {
 type moveStarted struct {
 	Started bool   `json:"move_started"`
 	Target  target `json:"target"`
+	Note    string `json:"note,omitempty"`
 	Next    string `json:"next"`
 }
 
 var move = command(spec{Name: "move", Tier: action.Fly,
 	Description: "Move by metres from where the vehicle is NOW, measured from its nose (negative is back, left, down), keeping the heading." + thenWait},
-	func(a moveArgs) action.Action { return action.Move(a) },
-	func(o gate.Outcome, _ *invocation) moveStarted {
-		return moveStarted{Started: true, Target: targetOf(o), Next: notThere}
-	})
+	func(a moveArgs) action.Action { return action.Move(a) }, reportMove)
+
+func reportMove(o gate.Outcome, _ *invocation) moveStarted {
+	return moveStarted{Started: true, Target: targetOf(o), Note: noteOn(o), Next: notThere}
+}
+
+var moveVelocity = command(spec{Name: "move_velocity", Tier: action.Fly,
+	Description: "Fly at a velocity (m/s east, north, up) for duration_s, then hover. It is flown as a goto to where that ends, so it cannot run on; it climbs at the autopilot's own rate." + thenWait},
+	func(a action.Velocity) action.Action { return a }, reportMove)
 
 type yawArgs struct {
 	Heading geo.Degrees `json:"heading_deg"`

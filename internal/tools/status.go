@@ -21,6 +21,8 @@ type VehicleStatus struct {
 	Control    string       `json:"control"`
 	Order      *orderStatus `json:"order"`
 	Guardrails guardrails   `json:"guardrails"`
+	Zones      int          `json:"zones"`
+	Stopped    bool         `json:"stopped"`
 	Alerts     []alert      `json:"alerts"`
 }
 
@@ -33,9 +35,10 @@ type orderStatus struct {
 // Status describes every vehicle. It leaves the callers' alerts undelivered.
 func (c *Catalog) Status() []VehicleStatus {
 	var all []VehicleStatus
-	for _, s := range c.snapshots() {
+	for _, view := range c.gate.Views() {
+		s := view.Snapshot()
 		v := VehicleStatus{identity: identityOf(&s), Endpoint: s.Link.Endpoint, Problem: s.Link.Problem, Remedy: s.Link.Remedy,
-			Link: linkOf(&s), Telemetry: telemetryOf(&s), Control: controlOf(&s), Guardrails: guardrailsOf(c.gate.Limits(), &s), Alerts: []alert{},
+			Link: linkOf(&s), Telemetry: telemetryOf(&s), Control: controlOf(&s), Guardrails: guardrailsOf(view, &s), Zones: len(view.Limits().Zones.Zones()), Stopped: s.Stopped, Alerts: []alert{},
 			Order: when(s.Order.ID != 0, orderStatus{Name: s.Order.Name, Status: s.Order.Status, Detail: s.Order.Detail})}
 		for _, a := range s.Alerts[max(len(s.Alerts)-shownAlerts, 0):] {
 			v.Alerts = append(v.Alerts, c.word(&s, a))
@@ -72,7 +75,13 @@ func (v VehicleStatus) Text() string {
 		line("order", "%s, %s: %s", o.Name, o.Status, o.Detail)
 	}
 	g := v.Guardrails
-	line("limits", "%s; %g to %g m high, %g m radius, %g m/s", either(&g.ReadOnly, "read-only", "control allowed"), g.MinAltitude, g.MaxAltitude, g.Radius, g.MaxSpeed)
+	line("limits", "%s; %g to %g m high, %g m radius, %d zones, %g m/s", either(&g.ReadOnly, "read-only", "control allowed"), g.MinAltitude, g.MaxAltitude, g.Radius, v.Zones, g.MaxSpeed)
+	if g.Envelope > 0 {
+		line("envelope", "launches are approved for %g s more", g.Envelope)
+	}
+	if v.Stopped {
+		line("stopped", "agents are locked out until `mavgate release`")
+	}
 	for _, a := range v.Alerts {
 		line("alert", "%g s ago: %s", a.SecondsAgo, a.Message)
 	}

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 
 	"mavgate/internal/gate"
@@ -113,15 +114,12 @@ var getTelemetry = query(spec{Name: "get_telemetry",
 type flightMode struct {
 	Mode     *state.Word `json:"flight_mode"`
 	Firmware *string     `json:"firmware_mode"`
-	Control  string      `json:"control" jsonschema:"agent, pilot or failsafe"`
+	Control  string      `json:"control" jsonschema:"agent, operator, monitor, failsafe or pilot"`
 	Note     string      `json:"note,omitempty"`
 }
 
 func controlOf(s *state.Snapshot) string {
-	if s.Owner.By == state.Agents {
-		return "agent"
-	}
-	return string(s.Owner.By)
+	return string(cmp.Or(s.Commander(), "agent"))
 }
 
 var getFlightMode = query(spec{Name: "get_flight_mode",

@@ -15,7 +15,6 @@ import (
 	"mavgate/internal/safety"
 	"mavgate/internal/sharedtest"
 	"mavgate/internal/sim"
-	"mavgate/internal/state"
 	"mavgate/internal/transport"
 )
 
@@ -87,14 +86,12 @@ func TestVehicleIsAnArgumentOnlyWithSeveral(t *testing.T) {
 }
 
 func TestDeclaredTiersAreThoseOfTheActions(t *testing.T) {
-	now := time.Now()
-	flying := state.Snapshot{Now: now, Heartbeat: state.Read(state.Heartbeat{Armed: true}, now), Landed: state.Read(state.Airborne, now)}
 	for _, tool := range declared {
 		if tool.Tier == action.Read {
 			continue
 		}
-		a, err := tool.build(json.RawMessage("{}"))
-		if err != nil || action.TierOf(a, &flying) != tool.Tier || a.Name() != tool.Name {
+		a, err := tool.build(json.RawMessage(`{"name": "X"}`))
+		if err != nil || action.LeastTier(a) != tool.Tier || a.Name() != tool.Name {
 			t.Errorf("%s is declared %s, and builds %#v (%v)", tool.Name, tool.Tier, a, err)
 		}
 	}
@@ -108,7 +105,8 @@ var tour = [][2]string{
 	{"goto_location", `{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5}`},
 	{"goto_offset", `{"east_m": 1, "north_m": 1, "relative_altitude_m": 5, "yaw_deg": null}`}, {"move", `{"up_m": 1}`}, {"set_yaw", `{"heading_deg": 5}`},
 	{"fly_mission", `{"waypoints": [{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5}]}`},
-	{"get_mission_status"}, {"hold"}, {"return_to_launch"}, {"land"},
+	{"move_velocity", `{"east_m_s": 1, "duration_s": 2}`}, {"orbit", `{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5, "radius_m": 9}`},
+	{"set_parameter", `{"name": "WPNAV_SPEED", "value": 700}`}, {"get_mission_status"}, {"hold"}, {"return_to_launch"}, {"land"},
 }
 
 func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
@@ -127,6 +125,9 @@ func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
 			}
 			for _, step := range tour {
 				r, object := call(t, c, step[0], step[1])
+				if token, ok := object["confirmation_token"].(string); ok {
+					r, object = call(t, c, step[0], `{"confirmation_token": "`+token+`", `+step[1][1:])
+				}
 				if err := schemas[step[0]].Validate(object); err != nil || r.IsError && simulated {
 					t.Errorf("%s gave %s: %v", step[0], r.JSON, err)
 				}

@@ -14,6 +14,9 @@ import (
 	"mavgate/internal/spell"
 )
 
+// parameterValue is the one argument that may be any number: a parameter can hold 32 bits of flags.
+const parameterValue = "value"
+
 // Limits on a call's arguments.
 const (
 	MaxArgumentBytes = 256 << 10
@@ -54,7 +57,7 @@ func conform(name, prefix string, s *schema, value any) *fault.Fault {
 		}
 	case json.Number:
 		if s.Type == "number" {
-			if n, err := v.Float64(); err != nil || math.Abs(n) > maxMagnitude {
+			if n, err := v.Float64(); err != nil || math.Abs(n) > maxMagnitude && name != parameterValue {
 				return fault.New(fault.BadArguments, "check the units: degrees, metres, m/s and seconds", "%s is %.40s, and numbers may not exceed %.0f", name, v, maxMagnitude)
 			}
 			return nil

@@ -54,6 +54,9 @@ var wait = query(spec{Name: "wait",
 			changed := c.view.Changed()
 			s = c.view.Snapshot()
 			r, fraction := judgeWait(&s, t)
+			if cut, ok := c.cutShort(&s, t); ok {
+				r = cut
+			}
 			if !s.Connected() && (r.Status == state.Running || r.Of == nil) {
 				return r, outOfContact(&s)
 			}
@@ -103,6 +106,19 @@ func (c *invocation) timer(s *state.Snapshot, seconds *float64) (t *timer) {
 	return t
 }
 
+// cutShort tells a caller, once, that the monitor or the operator replaced its order. Their order's "done" is not the caller's.
+func (c *invocation) cutShort(s *state.Snapshot, t *timer) (r waited, tell bool) {
+	o, of := s.Order, s.Order.Replaced
+	if of == "" && t != nil && t.order.ID != o.ID {
+		of = "wait"
+	}
+	if o.By == state.Agents || of == "" {
+		return r, false
+	}
+	c.catalog.callers.edit(c.Caller, s.ID, func(m *memo) { tell, m.cutShort = m.cutShort != o.ID, o.ID })
+	return waited{Status: state.Interrupted, Of: &of, Detail: o.Why, Next: "the " + string(o.By) + " ordered " + o.Name + "; call wait to follow it, and tell your human"}, tell
+}
+
 func judgeWait(s *state.Snapshot, t *timer) (r waited, fraction float64) {
 	o := s.Order
 	switch {
@@ -115,6 +131,9 @@ func judgeWait(s *state.Snapshot, t *timer) (r waited, fraction float64) {
 		return waited{Status: state.Running, Detail: "mavgate has given no order, and the vehicle is flying in " + s.Heartbeat.Value.Mode.Name}, 0
 	case o.ID == 0:
 		return waited{Status: state.Done, Detail: "there is no order to wait for"}, 1
+	}
+	if o.By != state.Agents {
+		o.Detail += fmt.Sprintf(" (ordered by the %s: %s)", o.By, o.Why)
 	}
 	return waited{Status: o.Status, Of: &o.Name, Detail: o.Detail}, o.Fraction
 }
@@ -150,8 +169,8 @@ func (r waited) completed(s *state.Snapshot) waited {
 	case r.Next != "":
 	case r.Status == state.Running:
 		r.Next = "not finished: call wait again with no arguments"
-	case s.Owner.By != state.Agents:
-		r.Next = "the " + string(s.Owner.By) + " has the aircraft; tell your human"
+	case s.Commander() != state.Agents:
+		r.Next = "the " + string(s.Commander()) + " has the aircraft; tell your human"
 	case s.Flying():
 		r.Next = "the vehicle is still in the air: give the next order, or land or return_to_launch"
 	}

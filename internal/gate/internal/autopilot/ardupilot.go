@@ -2,6 +2,7 @@ package autopilot
 
 import (
 	"context"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -40,6 +41,7 @@ var (
 	copterReturnFinal  = []string{"RTL_ALT_FINAL_M", "RTL_ALT_FINAL"}
 	copterCruise       = []string{"WP_SPD", "WPNAV_SPEED"}
 	copterStation      = []string{"MAV_GCS_SYSID", "SYSID_MYGCS"}
+	copterRally        = []string{"RALLY_TOTAL"}
 	copterIdle         = []string{"DISARM_DELAY"}
 	copterLinkLoss     = []string{"FS_GCS_ENABLE"}
 	copterLowBattery   = []string{"BATT_FS_LOW_ACT"}
@@ -57,7 +59,7 @@ func (arduCopter) Encoding() exchange.Encoding   { return exchange.Cast }
 func (arduCopter) Streams() []uint32             { return []uint32{mav.MsgEkfStatusReport} }
 
 func (arduCopter) Watched() [][]string {
-	return [][]string{copterReturnHeight, copterReturnFinal, copterCruise, copterStation, copterIdle, copterLinkLoss, copterLowBattery}
+	return [][]string{copterReturnHeight, copterReturnFinal, copterCruise, copterStation, copterIdle, copterLinkLoss, copterLowBattery, copterRally}
 }
 
 func (arduCopter) Settings(p map[string]float64) state.Settings {
@@ -65,6 +67,7 @@ func (arduCopter) Settings(p map[string]float64) state.Settings {
 		ReturnHeight:       setting(p, copterReturnHeight, metric[geo.AboveHome]),
 		ReturnHovers:       setting(p, copterReturnFinal, nonZero),
 		Cruise:             setting(p, copterCruise, metric[geo.Speed]),
+		Rally:              setting(p, copterRally, nonZero),
 		IdleDisarm:         setting(p, copterIdle, seconds),
 		LinkFailsafe:       setting(p, copterLinkLoss, nonZero),
 		LinkFailsafeSystem: setting(p, copterStation, plain[int]),
@@ -172,8 +175,27 @@ func (arduCopter) Compile(waypoints []action.Waypoint, from state.Position, onGr
 func (arduCopter) StartMission(ctx context.Context, p Port, plan Plan) error {
 	err := exchange.Run(ctx, p, exchange.Command{ID: mav.MAV_CMD_DO_SET_MISSION_CURRENT, What: "the rewinding of the mission",
 		Params: [7]float32{float32(plan.First)}})
+	if fault.Is(err, fault.Refused) && rewindByMessage(ctx, p, plan) {
+		err = nil
+	}
 	if err != nil {
 		return err
 	}
 	return enter(ctx, p, exchange.Command{ID: mav.MAV_CMD_MISSION_START, What: "the mission start"}, copterAuto)
+}
+
+// rewindByMessage is for releases before DO_SET_MISSION_CURRENT. Only MISSION_CURRENT confirms it.
+func rewindByMessage(ctx context.Context, p Port, plan Plan) bool {
+	const tries = 6
+	to, start := p.Target(), time.Now()
+	rewound := func(s *state.Snapshot) bool { return s.Progress.Since(start) && s.Progress.Value.Seq <= plan.Seqs[0] }
+	for range tries {
+		if p.Send(&mav.MissionSetCurrent{TargetSystem: to.System, TargetComponent: to.Component, Seq: uint16(plan.First)}) != nil {
+			return false
+		}
+		if exchange.Await(ctx, p, reportWait/tries, rewound, mav.MsgMissionCurrent) {
+			return true
+		}
+	}
+	return false
 }

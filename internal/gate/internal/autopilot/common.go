@@ -93,6 +93,17 @@ func Disarm(ctx context.Context, p Port) error {
 		Shows: (*state.Snapshot).Disarmed, Probes: heartbeat})
 }
 
+// Force arms past the pre-arm checks, or stops the motors wherever the vehicle is. Nothing falls back to it.
+func Force(ctx context.Context, p Port, arm bool) error {
+	const magic = 21196
+	c := exchange.Command{ID: mav.MAV_CMD_COMPONENT_ARM_DISARM, What: "the forced disarming", Params: [7]float32{0, magic}, Probes: heartbeat,
+		Shows: func(s *state.Snapshot) bool { armed, known := s.Armed(); return known && armed == arm }}
+	if arm {
+		c.What, c.Params[0] = "the forced arming", 1
+	}
+	return exchange.Run(ctx, p, c)
+}
+
 // reposition sends a DO_REPOSITION and waits for the autopilot to echo the target: PX4 accepts targets that it will not fly to.
 func reposition(ctx context.Context, p Port, l Leg, frame uint8, params [7]float32, mode uint32) error {
 	start := time.Now()

@@ -98,7 +98,7 @@ func (p Plan) differs(stored []mav.MissionItemInt) string {
 	near := func(a, b float32) bool { return math.Abs(float64(a-b)) <= 0.02 }
 	for seq := p.First; seq < len(stored); seq++ {
 		want, got := p.Items[seq], stored[seq]
-		same := got.Command == want.Command
+		same := got.Command == want.Command && near(got.Param1, want.Param1)
 		if want.Command == mav.MAV_CMD_DO_CHANGE_SPEED {
 			same = same && near(got.Param2, want.Param2)
 		} else {

@@ -30,9 +30,10 @@ func toleranceFor(way geo.Meters) tolerance {
 }
 
 type arrival struct {
-	to           state.Place
-	across, up   tolerance
-	tight, loose steady
+	to         state.Place
+	across, up tolerance
+	tight      steady
+	loose      mostly
 }
 
 func newArrival(from, to state.Place) arrival {

@@ -9,6 +9,7 @@ import (
 )
 
 const (
+	motorsStopped = "the motors stopped in the air"
 	// atHome is how far from the launch point a return may end.
 	atHome geo.Meters = 5
 	// falling is a sink rate that no landing ends with. ArduCopter reports "on the ground" after any disarming, in the air too.
@@ -47,11 +48,14 @@ type landing struct {
 	rest   steady
 }
 
-func (*landing) Describe(*state.Order) {}
+func (t *landing) Describe(o *state.Order) { o.Returning = t.returning }
 
 func (t *landing) Step(s *state.Snapshot) Report {
 	if r, over := t.overtaken(s); over {
 		return r
+	}
+	if t.dropped(s) {
+		return t.explained(s, failed(motorsStopped))
 	}
 	p, located := s.Fix()
 	if s.Disarmed() {
@@ -88,9 +92,6 @@ func (t *landing) Step(s *state.Snapshot) Report {
 }
 
 func (t *landing) down(s *state.Snapshot, p state.Position, located bool) Report {
-	if located && -p.Up > falling {
-		return t.explained(s, failed("the motors stopped in the air, at %.1f m", p.Height))
-	}
 	if t.rest.held(s.Clock, s.OnGround()) < restFor {
 		return running(0.99, "disarmed; making sure that it is down")
 	}

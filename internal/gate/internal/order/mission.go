@@ -36,11 +36,11 @@ type Mission struct {
 	// next is the index of the waypoint being flown to.
 	next    int
 	closest []geo.Meters
-	// unseen marks waypoints that may have been passed during a gap in the track.
-	unseen []bool
+	// blind is until when a waypoint that the autopilot counts as passed may have been passed in a gap in the track.
+	blind  time.Duration
 	missed []int
 	events []string
-	last   state.Position
+	last   state.Reading[state.Position]
 	lastAt time.Duration
 
 	active  bool
@@ -54,12 +54,13 @@ type Mission struct {
 // NewMission begins to follow a mission that has just been started.
 func NewMission(s *state.Snapshot, waypoints []action.Waypoint, seqs []int) *Mission {
 	n := len(waypoints)
-	return &Mission{watch: newWatch(s), waypoints: waypoints, seqs: seqs, start: s.Clock, last: s.Position.Value, lastAt: s.Clock,
-		closest: slices.Repeat([]geo.Meters{geo.Meters(math.Inf(1))}, n), unseen: make([]bool, n), events: []string{"started"}}
+	return &Mission{watch: newWatch(s), waypoints: waypoints, seqs: seqs, start: s.Clock, last: s.Position, lastAt: s.Clock,
+		closest: slices.Repeat([]geo.Meters{geo.Meters(math.Inf(1))}, n), events: []string{"started"}}
 }
 
 // Describe implements Tracker.
 func (m *Mission) Describe(o *state.Order) {
+	o.Aim = &m.waypoints[min(m.next, m.final())].LatLon
 	if m.ending != nil {
 		o.Goal = &m.waypoints[m.final()].Point
 	}
@@ -92,7 +93,7 @@ func (m *Mission) Step(s *state.Snapshot) Report {
 	holding := s.Heartbeat.Value.Mode.Word == state.Hold
 	switch {
 	case m.finished(s, holding && remaining <= visited):
-		m.pass(len(m.waypoints))
+		m.pass(s, len(m.waypoints))
 		to := m.waypoints[m.final()]
 		m.ending = new(newArrival(p.Place, state.Place{At: to.LatLon, AMSL: to.Height.AMSL(p.HomeAMSL())}))
 		m.ending.across, m.ending.up, m.headway, m.reminded = toleranceFor(0), toleranceFor(0), headway{}, s.Clock-settleFor
@@ -111,13 +112,14 @@ func (m *Mission) Step(s *state.Snapshot) Report {
 
 // track notes how near the vehicle comes to each waypoint that is still ahead.
 func (m *Mission) track(s *state.Snapshot, p state.Position) {
-	gap := s.Clock-m.lastAt > blindGap
-	for i := m.next; i < len(m.waypoints); i++ {
-		m.unseen[i] = m.unseen[i] || gap
-		m.closest[i] = min(m.closest[i], geo.Hypot(m.waypoints[i].DistanceToLeg(m.last.At, p.At), m.waypoints[i].Height.Over(p.Height)))
+	if s.Clock-m.lastAt > blindGap {
+		m.blind = s.Clock + settleFor
 	}
-	if p != m.last {
-		m.last, m.lastAt = p, s.Clock
+	for i := m.next; i < len(m.waypoints); i++ {
+		m.closest[i] = min(m.closest[i], geo.Hypot(m.waypoints[i].DistanceToLeg(m.last.Value.At, p.At), m.waypoints[i].Height.Over(p.Height)))
+	}
+	if s.Position != m.last {
+		m.last, m.lastAt = s.Position, s.Clock
 	}
 }
 
@@ -130,18 +132,18 @@ func (m *Mission) follow(s *state.Snapshot) {
 	m.active = m.active || progress.Seq <= m.seqs[0] || s.Clock-m.start > settleFor
 	if m.active {
 		next, _ := slices.BinarySearch(m.seqs, progress.Seq)
-		m.pass(min(next, m.final()))
+		m.pass(s, min(next, m.final()))
 	}
 }
 
 // pass records the waypoints before next as behind the vehicle.
-func (m *Mission) pass(next int) {
+func (m *Mission) pass(s *state.Snapshot, next int) {
 	for ; m.next < next; m.next++ {
 		var event string
 		switch i := m.next; {
 		case m.closest[i] <= skipped:
 			event = fmt.Sprintf("reached waypoint %d", i+1)
-		case m.unseen[i]:
+		case s.Clock < m.blind:
 			event = fmt.Sprintf("passed waypoint %d while out of contact, by the autopilot's account", i+1)
 		default:
 			event = fmt.Sprintf("skipped waypoint %d, coming no nearer than %.0f m", i+1, m.closest[i])

@@ -83,7 +83,9 @@ type leg struct {
 	reminders int
 }
 
-func (t *leg) Describe(o *state.Order) { o.Goal, o.Heading = &t.order.To, t.order.Heading }
+func (t *leg) Describe(o *state.Order) {
+	o.Goal, o.Heading, o.Aim = &t.order.To, t.order.Heading, &t.order.To.LatLon
+}
 
 func (t *leg) Step(s *state.Snapshot) Report {
 	p, r, ok := t.aloft(s, state.Hold)
@@ -118,23 +120,32 @@ func (t *leg) Step(s *state.Snapshot) Report {
 	return running(float64(1-remaining/t.length), "%.1f m to go at %.1f m/s", remaining, p.GroundSpeed())
 }
 
+// turnaround outlasts the moment of stillness in which PX4, having overshot by 2 m, starts back.
+const turnaround = 2 * time.Second
+
 // Hold follows a stop.
 func Hold(s *state.Snapshot) Tracker { return &hold{watch: newWatch(s)} }
 
 type hold struct {
 	watch
-	tight, loose steady
-	headway      headway
-	reminders    int
+	rest, tight steady
+	loose       mostly
+	headway     headway
+	reminders   int
 }
 
 func (*hold) Describe(*state.Order) {}
 
 func (t *hold) Step(s *state.Snapshot) Report {
-	if r, over := t.overtaken(s); !over && s.Disarmed() && s.OnGround() {
-		return done("on the ground, disarmed")
-	} else if over {
+	switch r, over := t.overtaken(s); {
+	case over:
 		return r
+	case t.dropped(s):
+		return t.explained(s, failed(motorsStopped))
+	case s.Disarmed() && t.rest.held(s.Clock, s.OnGround()) >= restFor:
+		return done("on the ground, disarmed")
+	case s.Disarmed():
+		return running(0, "disarmed; making sure that it is down")
 	}
 	p, r, ok := t.aloft(s, state.Hold)
 	if !ok {
@@ -142,7 +153,7 @@ func (t *hold) Step(s *state.Snapshot) Report {
 	}
 	speed := geo.Hypot(p.GroundSpeed(), p.Up)
 	tight, loose := t.tight.held(s.Clock, speed <= tightSpeed), t.loose.held(s.Clock, speed <= looseSpeed)
-	switch still := tight >= tightStay || loose >= looseStay; {
+	switch still := tight >= turnaround || loose >= looseStay; {
 	case still && s.OnGround():
 		return done("stopped on the ground")
 	case still:

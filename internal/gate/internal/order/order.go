@@ -22,6 +22,8 @@ type Report struct {
 	Fraction float64
 	// Then is an action that the order needs next. Like any other, it must cross the gate.
 	Then action.Action
+	// Alert is something that callers must be told although the order goes on.
+	Alert string
 	// Taken is set when someone else stopped the vehicle in a way that looked like our own doing.
 	Taken bool
 }
@@ -56,6 +58,8 @@ type watch struct {
 	boots     int
 	takeovers int
 	located   time.Duration
+	// fell is when the vehicle was last seen falling, if it has been.
+	fell *time.Duration
 }
 
 func newWatch(s *state.Snapshot) watch {
@@ -71,6 +75,15 @@ func (w *watch) overtaken(s *state.Snapshot) (Report, bool) {
 		return interrupted("%s", s.Owner.Why), true
 	}
 	return Report{}, false
+}
+
+// dropped reports whether a disarmed vehicle fell. The fall may be over before the heartbeat that says so, so it must see every step.
+func (w *watch) dropped(s *state.Snapshot) bool {
+	const high = 10 // above this, a powered descent may be as fast
+	if p, ok := s.Fix(); ok && -p.Up > falling && (!s.Flying() || p.Height <= high) {
+		w.fell = new(s.Clock)
+	}
+	return s.Disarmed() && w.fell != nil && s.Clock-*w.fell <= state.StaleAfter
 }
 
 // aloft gives the position for an order that needs the vehicle armed and in one of the modes, or else the report to make.
@@ -116,4 +129,26 @@ func (t *steady) held(now time.Duration, condition bool) time.Duration {
 	}
 	t.on = condition
 	return now - t.since
+}
+
+// mostly is steady for a noisy condition: a lapse takes its own length off the count, and not the whole.
+type mostly struct {
+	count, last time.Duration
+	begun       bool
+}
+
+func (t *mostly) held(now time.Duration, condition bool) time.Duration {
+	step := min(now-t.last, time.Second) // a gap in the reports proves nothing
+	switch {
+	case !t.begun:
+	case condition:
+		t.count = min(t.count+step, 2*looseStay)
+	default:
+		t.count = max(t.count-step, 0)
+	}
+	t.last, t.begun = now, true
+	if !condition {
+		return 0
+	}
+	return t.count
 }

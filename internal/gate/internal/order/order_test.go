@@ -66,6 +66,13 @@ func TestOrdersThatGoWrong(t *testing.T) {
 		{"a stop that does not come", order.Hold, func(m *moment, _ float64) { m.speed = 4 }, failed, 20, "still moving at 4.0", "hold hold"},
 		{"a landing that hangs", order.Land, func(m *moment, _ float64) { m.mode = state.Land }, failed, 60, "stayed at 10.0 m", ""},
 		{"down and armed is not landed", order.Land, func(m *moment, t float64) { parked(m, t); m.mode, m.disarmed = state.Land, t > 8 }, done, 9, "landed", ""},
+		{"a fall that is over before the heartbeat tells of the disarming", order.Land, func(m *moment, t float64) {
+			if m.mode, m.disarmed = state.Land, t > 2; t < 1.4 {
+				m.height, m.up = geo.AboveHome(10-4.9*t*t), geo.Speed(-9.8*t)
+			} else {
+				parked(m, t)
+			}
+		}, failed, 2, "motors stopped", ""},
 		{"a return that ends in the air", order.Return, func(m *moment, t float64) {
 			if m.mode, m.hovers = state.Return, true; t > 15 {
 				m.mode, m.height, m.landed, m.disarmed = state.Land, 0, state.OnGround, true

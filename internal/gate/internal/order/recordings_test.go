@@ -63,7 +63,7 @@ func follow(t *testing.T, path string, from, limit float64, track tracking, mode
 	time.Sleep(seconds(from))
 	v.Expect(modes...)
 	s = v.Snapshot()
-	v.Begin("order", track(&s))
+	v.Begin(state.Order{Name: "order"}, track(&s))
 	for s = v.Snapshot(); s.Order.Status == state.Running && time.Since(start) < seconds(limit); s = v.Snapshot() {
 		time.Sleep(50 * time.Millisecond)
 		for len(v.Notices()) > 0 {
@@ -105,6 +105,7 @@ func TestOrdersOnRealFlights(t *testing.T) {
 		{"LOITER is no hold", "arducopter-a-loiter-low", 58.6, order.Hold, []uint32{5}, cutOff, [2]float64{58.6, 59}, "in LOITER"},
 		{"a forced disarm is no landing", "arducopter-e-refusals", 70.3, order.Land, nil, failed, [2]float64{70.5, 72}, "motors stopped in the air"},
 		{"nor a return", "arducopter-e-refusals", 70.3, order.Return, nil, failed, [2]float64{70.5, 72}, "motors stopped in the air"},
+		{"nor a stop", "arducopter-e-refusals", 70.3, order.Hold, nil, failed, [2]float64{70.5, 72}, ""},
 
 		{"take-off", "px4-a-guided", 7.5, takeoff(498), []uint32{px4Hold}, done, [2]float64{18.4, 20.5}, "hovering"},
 		{"take-off that lifts late", "px4-e-refusals", 47.7, takeoff(503), []uint32{px4Hold}, done, [2]float64{70.2, 72.4}, "hovering"},
@@ -144,6 +145,8 @@ func TestMissionsOnRealFlights(t *testing.T) {
 	}{
 		{"on the last leg", "arducopter-b-edges", 65.8, 90, mission([]int{2, 3}, first, last), nil, []string{"started", "reached waypoint 1"}, nil},
 		{"ending in AUTO", "arducopter-b-edges", 65.8, 94, mission([]int{2, 3}, first, last), nil, []string{"started", "reached waypoint 1", "reached waypoint 2"}, []state.Point{last}},
+		{"a waypoint off the track", "arducopter-b-edges", 65.8, 90, mission([]int{2, 3}, point(north+4500, homeEast, 10), last), nil,
+			[]string{"started", "skipped waypoint 1, coming no nearer than 50 m"}, nil},
 		{"an old COMPLETE, and a reached that names the wrong item", "arducopter-b-mission", 46.3, 78, copter, nil, []string{"started", "reached waypoint 1"}, nil},
 		{"a short pause, and the last leg", "px4-b-mission", 21.2, 85, px4, []uint32{px4Hold, px4Mission},
 			[]string{"started", "reached waypoint 1", "reached waypoint 2"}, nil},

@@ -103,14 +103,25 @@ func readAnchor(path string) (storedAnchor, error) {
 	return a, nil
 }
 
-// saveAnchor runs on the vehicle's goroutine, which alone writes the anchor, and outside the lock.
+// Anchor centres the geofence on a place where the vehicle stands.
+func (v *Vehicle) Anchor(at geo.LatLon) {
+	v.update(func() {
+		v.anchor.stored.Centre, v.anchor.stored.Rest, v.anchor.dirty, v.now.Anchor = &at, &at, true, &at
+		v.alert("geofence.moved", "the operator centred the geofence on %s", at)
+	})
+}
+
+// saveAnchor writes outside the lock, so that a slow disk holds up no command.
 func (v *Vehicle) saveAnchor() {
-	a := &v.anchor
-	if !a.dirty || v.config.AnchorFile == "" {
+	v.mu.Lock()
+	stored, dirty := v.anchor.stored, v.anchor.dirty
+	v.anchor.dirty = false
+	v.mu.Unlock()
+	if !dirty || v.config.AnchorFile == "" {
 		return
 	}
-	a.dirty, a.stored.Version = false, anchorVersion
-	if err := writeAnchor(v.config.AnchorFile, a.stored); err != nil {
+	stored.Version = anchorVersion
+	if err := writeAnchor(v.config.AnchorFile, stored); err != nil {
 		v.Alert("geofence.unsaved", fmt.Sprintf("the geofence's centre will not survive a restart: %v", err))
 	}
 }

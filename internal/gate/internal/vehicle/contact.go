@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -18,7 +19,8 @@ const forgetOthers = 10 * time.Second
 
 // contact is who is heard on the link.
 type contact struct {
-	up bool
+	up     bool
+	hailed time.Time
 	// kind is the heartbeat's autopilot and type that the reader was chosen for.
 	kind   [2]uint8
 	others map[int]time.Time
@@ -28,7 +30,11 @@ func (v *Vehicle) receive(f mavlink.Frame) {
 	if f.MsgID == mav.MsgHeartbeat {
 		v.identify(f.Source, mavlink.Decode[mav.Heartbeat](f))
 	}
-	if v.reader == nil || f.Source != v.target() {
+	if v.reader == nil {
+		v.hail(f.Source)
+		return
+	}
+	if f.Source != v.target() {
 		return
 	}
 	s := &v.now
@@ -52,6 +58,14 @@ func (v *Vehicle) receive(f mavlink.Frame) {
 	}
 }
 
+// hail asks what may be an autopilot for its heartbeat, which comes but once a second and may be lost.
+func (v *Vehicle) hail(from mavlink.Address) {
+	if from.Component == mav.MAV_COMP_ID_AUTOPILOT1 && from.System != 0 && v.now.Now.Sub(v.contact.hailed) >= tickEvery && !v.now.Link.Replay {
+		v.contact.hailed = v.now.Now
+		v.request(exchange.MessageRequest(from, mav.MsgHeartbeat))
+	}
+}
+
 // identify takes the first autopilot heard, or the one that the operator named, as the vehicle.
 func (v *Vehicle) identify(from mavlink.Address, hb mav.Heartbeat) {
 	wanted := v.config.System
@@ -62,6 +76,9 @@ func (v *Vehicle) identify(from mavlink.Address, hb mav.Heartbeat) {
 		v.reader, v.now.Identity = autopilot.Choose(hb)
 		v.now.Identity.System, v.now.Identity.Component = from.System, from.Component
 		v.forget()
+		if from.System == v.config.Self.System && !v.now.Link.Replay {
+			v.alert("link.same_id", "the vehicle and mavgate are both system %d, so it may ignore us; the operator must change --system-id", from.System)
+		}
 	case from.System != v.now.Identity.System:
 		if v.contact.others == nil {
 			v.contact.others = map[int]time.Time{}

@@ -27,7 +27,6 @@ type control struct {
 	seized bool
 
 	landedReported time.Time
-	batteryTold    float64
 }
 
 // Expect announces the modes that a command of ours leads to.
@@ -56,9 +55,29 @@ func (v *Vehicle) Expect(modes ...uint32) (withdraw func()) {
 // Release gives the aircraft back to agents.
 func (v *Vehicle) Release() {
 	v.update(func() {
-		if v.now.Owner.By != state.Agents {
+		if v.now.Commander() != state.Agents {
+			v.now.Stopped = false
 			v.giveBack()
 			v.alert("owner.released", "the operator gave the aircraft back; commands are accepted again")
+		}
+	})
+}
+
+// Lock shuts agents out until Release.
+func (v *Vehicle) Lock(why string) {
+	v.update(func() {
+		if !v.now.Stopped {
+			v.now.Stopped = true
+			v.alert("owner.operator", "%s; agents are locked out until the operator releases it", why)
+		}
+	})
+}
+
+// Guard gives the aircraft to the monitor, unless a higher owner has it.
+func (v *Vehicle) Guard(why string) {
+	v.update(func() {
+		if o := &v.now.Owner; o.By == state.Agents || o.By == state.Monitor {
+			o.By, o.Why = state.Monitor, why
 		}
 	})
 }
@@ -90,7 +109,7 @@ func (v *Vehicle) heartbeat(m mav.Heartbeat) {
 
 	switch {
 	case hb.Armed && !old.Armed:
-		s.Arming, c.batteryTold = state.Arming{Count: s.Arming.Count + 1, Since: s.Clock, Flown: s.Flying()}, 0
+		s.Arming = state.Arming{Count: s.Arming.Count + 1, Since: s.Clock, Flown: s.Flying()}
 		if !hb.Mode.Commandable() {
 			v.seize(state.Pilot, fmt.Sprintf("it was armed in %s, which is flown by hand", hb.Mode.Name))
 		}
@@ -141,7 +160,8 @@ func (v *Vehicle) seize(by state.Owner, why string) {
 func (v *Vehicle) failsafe(was bool, hb state.Heartbeat) {
 	s := &v.now
 	switch {
-	case hb.Failsafe && !was && s.Owner.By == state.Agents:
+	case hb.Failsafe && !was && (s.Owner.By == state.Agents || s.Owner.By == state.Monitor):
+		v.control.seized = s.Owner.By == state.Monitor // its end must not undo the monitor's claim
 		s.Owner.By, s.Owner.Why = state.Failsafe, v.withReason("the autopilot reports a failsafe, in "+hb.Mode.Name)
 		v.alert("owner.failsafe", "%s", s.Owner.Why)
 	case !hb.Failsafe && was && hb.Armed && s.Owner.By == state.Failsafe && !v.control.seized:

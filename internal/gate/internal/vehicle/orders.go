@@ -29,22 +29,38 @@ func (v *Vehicle) Suspend() (resume func()) {
 // SetSpeed remembers the speed for later motion.
 func (v *Vehicle) SetSpeed(speed geo.Speed) { v.update(func() { v.now.Speed = speed }) }
 
-// Begin replaces the running order.
-func (v *Vehicle) Begin(name string, t order.Tracker) {
+// Begin replaces the running order with one of which the name, and who gave it and why, are filled in.
+func (v *Vehicle) Begin(o state.Order, t order.Tracker) {
 	v.update(func() {
-		s := &v.now
+		s, name := &v.now, o.Name
+		if o.By != state.Agents && s.Order.Status == state.Running {
+			o.Replaced = s.Order.Replaced
+			if s.Order.By == state.Agents {
+				o.Replaced = s.Order.Name
+			}
+		}
 		switch m := &s.Mission; {
 		case m.Status == state.Running && name == action.Hold{}.Name():
 			v.missionEvent(state.Paused, "paused by hold")
 		case (m.Status == state.Running || m.Status == state.Paused) && name != action.Hold{}.Name():
 			v.missionEvent(state.Aborted, "aborted by "+name)
 		}
-		s.Order = state.Order{ID: s.Order.ID + 1, Name: name, Status: state.Running, Detail: "started"}
+		o.ID, o.Status, o.Detail = s.Order.ID+1, state.Running, "started"
+		s.Order = o
 		t.Describe(&s.Order)
 		v.orders.tracker = t
 		if m, ok := t.(*order.Mission); ok {
 			s.Mission = state.Mission{ID: "m-" + strings.ToLower(rand.Text()[:8]), Status: state.Running}
 			s.Mission.Current, s.Mission.Count, s.Mission.Events = m.Progress()
+		}
+	})
+}
+
+// Abandon stops following the running order, because someone else is steering.
+func (v *Vehicle) Abandon(why string) {
+	v.update(func() {
+		if v.orders.tracker != nil {
+			v.report(order.Report{Status: state.Interrupted, Detail: why})
 		}
 	})
 }
@@ -67,11 +83,16 @@ func (v *Vehicle) missionEvent(status state.Status, event string) {
 
 // track lets the running order judge the latest telemetry.
 func (v *Vehicle) track() {
-	s, t := &v.now, v.orders.tracker
-	if t == nil || v.orders.suspended {
-		return
+	if t := v.orders.tracker; t != nil && !v.orders.suspended {
+		v.report(t.Step(&v.now))
 	}
-	r := t.Step(s)
+}
+
+func (v *Vehicle) report(r order.Report) {
+	s, t := &v.now, v.orders.tracker
+	if r.Alert != "" {
+		v.alert("order.changed", "%s", r.Alert)
+	}
 	s.Order.Status, s.Order.Detail, s.Order.Fraction = r.Status, r.Detail, r.Fraction
 	t.Describe(&s.Order)
 	m, isMission := t.(*order.Mission)
@@ -79,7 +100,7 @@ func (v *Vehicle) track() {
 		s.Mission.Current, s.Mission.Count, s.Mission.Events = m.Progress()
 	}
 	if r.Then != nil {
-		v.notify(Notice{Then: r.Then, Order: s.Order.ID})
+		v.notify(Notice{Then: r.Then, Order: s.Order})
 	}
 	if r.Status == state.Running {
 		return

@@ -51,7 +51,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 	case mav.MsgSysStatus:
 		m := mavlink.Decode[mav.SysStatus](f)
 		s.Health = state.Read(health(m), now)
-		v.battery(battery(m))
+		s.Battery = state.Read(battery(m), now)
 	case mav.MsgGpsRawInt:
 		s.GPS = state.Read(gps(mavlink.Decode[mav.GpsRawInt](f)), now)
 	case mav.MsgEkfStatusReport:
@@ -73,7 +73,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 		}
 	case mav.MsgMissionCurrent:
 		m := mavlink.Decode[mav.MissionCurrent](f)
-		s.Progress = state.Read(state.Progress{Seq: int(m.Seq), Complete: m.MissionState == mav.MISSION_STATE_COMPLETE}, now)
+		s.Progress = state.Read(state.Progress{Seq: int(m.Seq), Complete: m.MissionState == mav.MISSION_STATE_COMPLETE, Rally: m.RallyPointsId != 0}, now)
 	case mav.MsgMissionItemReached:
 		s.Reached = state.Read(int(mavlink.Decode[mav.MissionItemReached](f).Seq), now)
 	case mav.MsgAutopilotVersion:
@@ -131,20 +131,6 @@ func battery(m mav.SysStatus) state.Battery {
 		b.Percent = new(float64(m.BatteryRemaining))
 	}
 	return b
-}
-
-// batteryAlerts are the charges, in percent, at which a flying vehicle's callers are told.
-var batteryAlerts = []float64{10, 25}
-
-func (v *Vehicle) battery(b state.Battery) {
-	s := &v.now
-	s.Battery = state.Read(b, s.Now)
-	for _, level := range batteryAlerts {
-		if told := v.control.batteryTold; b.Percent != nil && *b.Percent <= level && s.Flying() && (told == 0 || level < told) {
-			v.control.batteryTold = level
-			v.alert("battery.low", "the battery is down to %g %%; return or land now", *b.Percent)
-		}
-	}
 }
 
 func gps(m mav.GpsRawInt) state.GPS {

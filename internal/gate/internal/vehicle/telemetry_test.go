@@ -90,14 +90,6 @@ func TestTexts(t *testing.T) {
 }
 
 func TestAlertsInFlightComeOnce(t *testing.T) {
-	charge := func(percent int8) mav.Message {
-		return &mav.SysStatus{VoltageBattery: 11000, BatteryRemaining: percent}
-	}
-	onBench(t, "battery", func(t *testing.T, b *bench) {
-		wantAlerts(t, b.hear(parked(guided), charge(5), flying(guided), charge(26), charge(-1)))
-		wantAlerts(t, b.hear(charge(25), charge(26), charge(24)), "battery.low")
-		wantAlerts(t, b.hear(charge(10), charge(9)), "battery.low", "battery.low")
-	})
 	onBench(t, "text", func(t *testing.T, b *bench) {
 		wantAlerts(t, b.hear(flying(guided), text(0, 0, "PreArm: x"), text(0, 0, "EKF variance"), text(0, 0, "EKF variance")), "vehicle.text")
 	})

@@ -46,8 +46,8 @@ type Config struct {
 type Notice struct {
 	Kind, Message string
 	Then          action.Action
-	// Order is the id of the order that needs Then.
-	Order int
+	// Order is the one that needs Then.
+	Order state.Order
 }
 
 // Vehicle is one aircraft on one link.

@@ -1,0 +1,59 @@
+package safety
+
+import (
+	"mavgate/internal/action"
+	"mavgate/internal/geo"
+	"mavgate/internal/state"
+)
+
+// WayHome is how a return keeps to the limits. A return is never refused, so this only ever chooses.
+type WayHome struct {
+	// Legs are flown by mavgate first. With none, the autopilot's own return goes straight home.
+	Legs []action.Goto
+	// Land is set when the legs end above home, and the autopilot's own return is not to be used.
+	Land bool
+	// Problem says why the autopilot's own return must do although it may break the limits.
+	Problem string
+}
+
+// PlanReturn finds the way home from where the vehicle will stop.
+func PlanReturn(s *state.Snapshot, l Limits) WayHome {
+	p, located := s.Pose()
+	attitude, oriented := s.Attitude.Fresh(s.Now)
+	if !located || !oriented || !s.Flying() || !s.Connected() || !s.Home.Known() || s.Anchor == nil {
+		return WayHome{}
+	}
+	home, stop, whole := s.Home.Value.At, recorded.stop(p, nil), l.Fence(*s.Anchor)
+	route, found := whole.Route(stop, home, l.Margin)
+	if !found {
+		return WayHome{Problem: "there is no way home inside the geofence"}
+	}
+	if len(route) == 1 && stop != p.At {
+		// PX4 sets off for home as it brakes, so the line from here must be clear as well.
+		if direct, ok := whole.Route(p.At, home, l.Margin); !ok || len(direct) > 1 {
+			route = []geo.LatLon{stop, home}
+		}
+	}
+
+	set := s.Settings
+	way := WayHome{Land: set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
+		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)}
+	if !way.Land {
+		route = route[:len(route)-1]
+	}
+	height := min(max(p.Height, set.ReturnHeight.Value, l.MinAltitude), l.MaxAltitude)
+	if stop.Distance(home) <= straightUp {
+		height = min(max(p.Height, l.MinAltitude), l.MaxAltitude)
+	}
+	if len(route) > 0 && height.Over(p.Height) > straightUp {
+		route = append([]geo.LatLon{stop}, route...) // climb first, as the autopilot would
+	}
+	speed := l.MaxSpeed
+	if set.Cruise.Value > 0 {
+		speed = min(speed, set.Cruise.Value)
+	}
+	for _, at := range route {
+		way.Legs = append(way.Legs, action.Goto{To: state.Point{LatLon: at, Height: height}, Heading: &attitude.Yaw, Speed: speed})
+	}
+	return way
+}
