@@ -20,6 +20,8 @@ type Setup struct {
 	// Cold starts the simulator from power-on.
 	Cold   bool
 	Limits func(*safety.Limits)
+	// Gate changes the rest of the gate's settings.
+	Gate func(*gate.Config)
 }
 
 // Flight is a pilot and the simulator that it flies.
@@ -30,6 +32,7 @@ type Flight struct {
 	// Start is where the vehicle stood at first.
 	Start Whereabouts
 
+	config   gate.Config
 	mu       sync.Mutex
 	commands []uint16
 }
@@ -88,13 +91,26 @@ func start(t *testing.T, firmware sim.Firmware, s Setup) *Flight {
 	if s.Limits != nil {
 		s.Limits(&limits)
 	}
-	f.Pilot = Connect(t, gate.Config{Limits: limits, Vehicles: []gate.VehicleConfig{{ID: "drone", Endpoint: ground}}})
+	f.config = gate.Config{Limits: limits, StateDir: t.TempDir(), Vehicles: []gate.VehicleConfig{{ID: "drone", Endpoint: ground}}}
+	if s.Gate != nil {
+		s.Gate(&f.config)
+	}
+	f.Pilot = Connect(t, f.config)
 	f.truth = func() Whereabouts {
 		truth := vehicle.Truth()
 		return Whereabouts{At: truth.Position, AMSL: truth.AMSL, Heading: truth.Heading, Speed: truth.GroundSpeed, Armed: truth.Armed}
 	}
 	f.Start = f.Where()
 	return f
+}
+
+// Restart closes the gate, and opens another on the same state folder and simulator.
+func (f *Flight) Restart() {
+	f.T.Helper()
+	truth := f.truth
+	f.shutDown()
+	f.Pilot = Connect(f.T, f.config)
+	f.truth = truth
 }
 
 // note keeps what reaches the vehicle, except for what only asks to be told something.

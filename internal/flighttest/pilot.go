@@ -3,9 +3,11 @@ package flighttest
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -31,7 +33,9 @@ type Pilot struct {
 	// Alerts holds the kind of every alert that a result has carried.
 	Alerts []string
 
-	session *mcp.ClientSession
+	catalog  *tools.Catalog
+	session  *mcp.ClientSession
+	shutDown func()
 	// truth says where the vehicle is. Without one, telemetry does.
 	truth func() Whereabouts
 }
@@ -46,22 +50,54 @@ func Connect(t testing.TB, c gate.Config) *Pilot {
 	if err != nil {
 		t.Fatal(err)
 	}
-	near, far := mcp.NewInMemoryTransports()
-	server, err := mcpserver.New(tools.New(g, c.Logger)).Connect(t.Context(), far, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "flighttest", Version: "1"}, nil).Connect(t.Context(), near, nil)
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() {
+	p := &Pilot{T: t, Gate: g, StateDir: c.StateDir, catalog: tools.New(g, c.Logger)}
+	p.shutDown = sync.OnceFunc(func() {
 		if err := g.Close(); err != nil {
 			t.Error(err)
 		}
+	})
+	t.Cleanup(p.shutDown)
+	p.join(p.catalog)
+	return p
+}
+
+func (p *Pilot) join(backend mcpserver.Backend) {
+	p.T.Helper()
+	near, far := mcp.NewInMemoryTransports()
+	server, err := mcpserver.New(backend).Connect(p.T.Context(), far, nil)
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	session, err := mcp.NewClient(&mcp.Implementation{Name: "flighttest", Version: "1"}, nil).Connect(p.T.Context(), near, nil)
+	if err != nil {
+		p.T.Fatal(err)
+	}
+	p.session = session
+	shutDown := p.shutDown
+	p.T.Cleanup(func() {
+		shutDown() // first, since a session waits for its calls
 		_, _ = session.Close(), server.Close()
 	})
-	return &Pilot{T: t, Gate: g, StateDir: c.StateDir, session: session}
+}
+
+// As joins another client to the same gate, as the holder of a token would.
+func (p *Pilot) As(caller mcpserver.Caller) *Pilot {
+	p.T.Helper()
+	other := *p
+	other.Alerts = nil
+	other.join(identified{p.catalog, caller})
+	return &other
+}
+
+// identified names the caller, which over HTTP the daemon does from the token.
+type identified struct {
+	mcpserver.Backend
+	caller mcpserver.Caller
+}
+
+func (i identified) Call(ctx context.Context, call tools.Call) tools.Result {
+	call.Caller, call.ReadScope = i.caller.Name, i.caller.ReadScope
+	return i.Backend.Call(ctx, call)
 }
 
 // Result is a tool's result.
