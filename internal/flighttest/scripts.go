@@ -22,6 +22,8 @@ var Scripts = []Script{
 	{"SlowCommander", slowCommander},
 	{"ChangesOfMind", changesOfMind},
 	{"VelocityAndOrbit", velocityAndOrbit},
+	{"RoundAKeepOut", roundAKeepOut},
+	{"OperatorSteps", operatorSteps},
 	{"Parameters", parameters},
 }
 

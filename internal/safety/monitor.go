@@ -60,7 +60,7 @@ func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 	}
 
 	p, located := s.Pose()
-	if !located && s.Now.Sub(s.Link.Found) > state.StaleAfter {
+	if s.PositionLost() {
 		land("position.lost", "the vehicle has lost its position estimate")
 	}
 	if charge, known := (Input{State: s}).charge(); known && l.LandBattery > 0 && charge <= l.LandBattery {

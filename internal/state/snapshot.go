@@ -168,5 +168,16 @@ func (s *Snapshot) Pose() (Position, bool) {
 	return p, true
 }
 
+// PositionLost reports that the vehicle has no position, as opposed to our not hearing of it. Either the autopilot says so,
+// or, as PX4 does, it has stopped sending one for longer than loss explains while its attitude still comes.
+func (s *Snapshot) PositionLost() bool {
+	const unexplained = 3 * StaleAfter
+	trusted, reported := s.Estimator.Fresh(s.Now)
+	if p, sent := s.Position.Fresh(s.Now); reported && !trusted || sent && !p.Located {
+		return true
+	}
+	return !reported && s.Now.Sub(s.Attitude.At) < time.Second && s.Now.Sub(s.Position.At) > unexplained && s.Now.Sub(s.Link.Found) > unexplained
+}
+
 // The last word counts even when it is old: silence does not mend an estimator.
 func (s *Snapshot) estimatorLost() bool { return s.Estimator.Known() && !s.Estimator.Value }
