@@ -103,7 +103,10 @@ func (l *Log) resume() error {
 	if err != nil {
 		return err
 	}
-	// Going on from the head in memory leaves a gap for Verify to find.
+	if marked := readMarker(l.dir); marked.seq > l.head.seq && missesEnd(marked, end.head, end.torn) {
+		l.head = marked
+	}
+	// Going on from the head that was written last leaves a gap for Verify to find.
 	removed := end.head.seq < l.head.seq
 	if !removed {
 		l.head = end.head
@@ -117,7 +120,7 @@ func (l *Log) resume() error {
 		return err
 	}
 	return l.write(newEntry(Record{Kind: "event", Rule: "audit.removed", Message: fmt.Sprintf(
-		"records %d to %d were removed from the audit log while it was open", end.head.seq+1, l.head.seq)}))
+		"records %d to %d were removed from the end of the audit log", end.head.seq+1, l.head.seq)}))
 }
 
 func (l *Log) open(number int) error {
@@ -148,6 +151,7 @@ func (l *Log) write(e Entry) error {
 	}
 	l.head = next
 	l.size += int64(len(line))
+	writeMarker(l.dir, next)
 	return nil
 }
 

@@ -76,6 +76,8 @@ func TestVerifyFindsMissingFiles(t *testing.T) {
 	check(t, os.Remove(filepath.Join(dir, fileName(1))))
 	wantProblem(t, dir, "000001.jsonl: the file is missing, as are those up to 000002.jsonl")
 	check(t, os.Remove(filepath.Join(dir, fileName(3))))
+	wantProblem(t, dir, "it stops at record 0, and 9 were written")
+	check(t, os.Remove(filepath.Join(dir, markerName)))
 	for _, dir := range []string{dir, filepath.Join(dir, "absent")} {
 		if _, err := Verify(dir); err == nil {
 			t.Errorf("%s verifies without a log", dir)
@@ -97,5 +99,65 @@ func TestEntriesGoPastABadLineAndStopWhenAsked(t *testing.T) {
 	}
 	if want := "abc(000002.jsonl:1)de"; got.String() != want {
 		t.Errorf("got %s; want %s", &got, want)
+	}
+}
+
+// threeLines writes a log and returns its lines.
+func threeLines(t *testing.T) (dir string, lines []string) {
+	t.Helper()
+	dir = t.TempDir()
+	l := openLog(t, dir)
+	add(t, l, "a", "b", "c")
+	l.Close()
+	return dir, slices.Collect(strings.Lines(content(t, dir, 1)))
+}
+
+func TestVerifyFindsLinesCutFromTheEndEvenAfterARestart(t *testing.T) {
+	dir, l := threeLines(t)
+	for _, text := range []string{"", l[0] + l[1][:40], l[0] + l[1]} {
+		overwrite(t, dir, 1, text)
+		wantProblem(t, dir, "head.json: the end of the log is missing")
+	}
+	add(t, openLog(t, dir), "d")
+	wantProblem(t, dir, "000001.jsonl:3: record 3 is missing")
+	if !strings.Contains(content(t, dir, 1), "audit.removed") {
+		t.Error("the restart did not record the removal")
+	}
+}
+
+func TestVerifyFindsAResealedLastRecord(t *testing.T) {
+	dir, l := threeLines(t)
+	e, err := parseLine([]byte(l[2]))
+	check(t, err)
+	e.Message, e.Hash = "forged", ""
+	resealed, _, err := e.seal(head{e.Seq - 1, e.Prev}, e.Time)
+	check(t, err)
+	overwrite(t, dir, 1, l[0]+l[1]+string(resealed))
+	wantProblem(t, dir, "000001.jsonl:3: record 3 is not the one")
+}
+
+func TestACrashIsNoCutEnd(t *testing.T) {
+	for name, marked := range map[string]int{"marker far behind": 0, "marker behind": 1, "sync undone": 2} {
+		t.Run(name, func(t *testing.T) {
+			dir, l := threeLines(t)
+			e, err := parseLine([]byte(l[marked]))
+			check(t, err)
+			writeMarker(dir, head{e.Seq, e.Hash})
+			overwrite(t, dir, 1, l[0]+l[1]+l[2][:40])
+			wantIntact(t, dir, 2, 1)
+			add(t, openLog(t, dir), "d")
+			wantIntact(t, dir, 3, 1)
+		})
+	}
+}
+
+func TestVerifySaysWhenTheEndCannotBeChecked(t *testing.T) {
+	dir, _ := threeLines(t)
+	if !wantIntact(t, dir, 3, 0).EndChecked {
+		t.Error("the end was not checked")
+	}
+	check(t, os.WriteFile(filepath.Join(dir, markerName), make([]byte, markerLen), 0o600))
+	if wantIntact(t, dir, 3, 0).EndChecked {
+		t.Error("the end was checked against a blank marker")
 	}
 }
