@@ -211,3 +211,22 @@ func TestArduCopterCastsParameters(t *testing.T) {
 		equal(t, "the echo's index", last[*mav.ParamValue](g).ParamIndex, math.MaxUint16)
 	}
 }
+
+func TestArduCopterTakesUpANewFenceTypeOnlyWhenEnabledAgain(t *testing.T) {
+	g := newGround(t, sim.Config{Params: map[string]float64{"FENCE_ENABLE": 1, "FENCE_TYPE": 2}}).hover(10)
+	g.setParam("FENCE_TYPE", 3)
+	g.want(accepted, g.goTo(0, 0, 101))
+	g.want(failed, long(mav.MAV_CMD_DO_FENCE_ENABLE, 1, 8))
+	g.want(accepted, long(mav.MAV_CMD_DO_FENCE_ENABLE, 1, 1))
+	g.want(failed, g.goTo(0, 0, 101))
+}
+
+func TestArduCopterCountsRallyPointsInAParameter(t *testing.T) {
+	g := ardu(t)
+	point := g.item(mav.MAV_CMD_NAV_RALLY_POINT, 20, 0, 15)
+	for _, points := range [][]mav.MissionItemInt{{point, point}, nil} {
+		g.upload(mav.MAV_MISSION_TYPE_RALLY, points...)
+		total, _ := g.Param("RALLY_TOTAL")
+		equal(t, "RALLY_TOTAL", int(total), len(points))
+	}
+}

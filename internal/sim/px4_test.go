@@ -214,3 +214,15 @@ func TestPX4TerminationCannotBeLeft(t *testing.T) {
 	equal(t, "crashed", g.Truth().Crashed, true)
 	equal(t, "system_status", last[*mav.Heartbeat](g).SystemStatus, mav.MAV_STATE_FLIGHT_TERMINATION)
 }
+
+func TestPX4NamesItsRallyPointsInMissionCurrent(t *testing.T) {
+	g := px4(t)
+	point := g.item(mav.MAV_CMD_NAV_RALLY_POINT, 20, 0, 15)
+	for _, points := range [][]mav.MissionItemInt{{point}, nil} {
+		g.upload(mav.MAV_MISSION_TYPE_RALLY, points...)
+		id := last[*mav.MissionAck](g).OpaqueId
+		g.wait(2)
+		equal(t, "rally_points_id", last[*mav.MissionCurrent](g).RallyPointsId, id)
+		equal(t, "a non-zero id", id != 0, len(points) > 0)
+	}
+}

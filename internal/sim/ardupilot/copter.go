@@ -56,7 +56,7 @@ func boot(b *onboard.Board) onboard.Firmware {
 	c.EnterMode(c.mode.name)
 	c.Streams = onboard.NewStreams(b.Startup.Link, c.streams())
 	c.mission.reached = -1
-	c.loadFence()
+	c.loadLists()
 	return c
 }
 

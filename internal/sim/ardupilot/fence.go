@@ -18,31 +18,47 @@ const (
 
 type fence struct {
 	shapes  onboard.Fence
-	enabled bool
+	enabled int     // the bits of FENCE_TYPE as they were when the fence was enabled
 	param   float64 // FENCE_ENABLE when last seen; DO_FENCE_ENABLE overrides it until it changes
 	breach  uint8   // FENCE_BREACH
 	status  mav.FenceStatus
 }
 
-// loadFence cannot meet an invalid list, because the upload refuses one.
-func (c *copter) loadFence() {
+// loadLists takes up the stored fence and rally points. It cannot meet an invalid fence, because the upload refuses one.
+func (c *copter) loadLists() {
 	c.fence.shapes, _ = onboard.ParseFence(c.Field, c.Lists[mav.MAV_MISSION_TYPE_FENCE])
+	c.Params.Store(rallyTotal, float64(len(c.Lists[mav.MAV_MISSION_TYPE_RALLY])))
 }
 
 func (c *copter) fenceEnabled() bool {
 	if param := c.Param(fenceEnable); param != c.fence.param {
-		c.fence.param, c.fence.enabled = param, param != 0
+		c.fence.param, c.fence.enabled = param, 0
+		if param != 0 {
+			c.fence.enabled = int(c.Param(fenceType))
+		}
 	}
-	return c.fence.enabled
+	return c.fence.enabled != 0
 }
 
-func (c *copter) fenceHas(bit int) bool { return c.fenceEnabled() && c.Option(fenceType, bit) }
+func (c *copter) fenceHas(bit int) bool {
+	return c.fenceEnabled() && c.fence.enabled&(1<<bit) != 0 && c.Option(fenceType, bit)
+}
 
+// fenceCommand switches the kinds of fence in the second parameter, or all.
 func (c *copter) fenceCommand(cmd onboard.Command) onboard.Result {
-	if cmd.P1 != 0 && cmd.P1 != 1 {
+	c.fenceEnabled() // takes up a change of the parameter first
+	kinds := int(c.Param(fenceType))
+	if chosen := onboard.Whole(cmd.P2); chosen > 0 {
+		kinds &= chosen
+	}
+	switch {
+	case cmd.P1 == 0:
+		c.fence.enabled &^= kinds
+	case cmd.P1 == 1 && kinds != 0:
+		c.fence.enabled |= kinds
+	default:
 		return mav.MAV_RESULT_FAILED
 	}
-	c.fence.param, c.fence.enabled = c.Param(fenceEnable), cmd.P1 == 1
 	return mav.MAV_RESULT_ACCEPTED
 }
 

@@ -68,7 +68,48 @@ var (
 	fenceRadius = table.Float("FENCE_RADIUS", 150)
 	fenceMargin = table.Float("FENCE_MARGIN", 2)
 	avoidEnable = table.Int8("AVOID_ENABLE", 3)
+
+	// The firmware keeps this one up to date.
+	rallyTotal = table.Int8("RALLY_TOTAL", 0)
 )
+
+// The parameters that are stored, and have no effect here.
+var _ = []onboard.Param{
+	table.Int16("ANGLE_MAX", 3000),
+	table.Int32("ARMING_OPTIONS", 0),
+	table.Int8("ARMING_RUDDER", 2),
+	table.Float("ATC_RAT_RLL_P", 0.135),
+	table.Float("AVOID_MARGIN", 2),
+	table.Int32("BATT_ARM_MAH", 0),
+	table.Float("BATT_ARM_VOLT", 0),
+	table.Int8("BATT_MONITOR", 4),
+	table.Int8("BRD_SAFETY_DEFLT", 0),
+	table.Int8("COMPASS_USE", 1),
+	table.Int8("FENCE_AUTOENABLE", 0),
+	table.Int16("FENCE_OPTIONS", 0),
+	table.Int8("FLTMODE1", 7),
+	table.Int8("FRAME_CLASS", 1),
+	table.Int8("FRAME_TYPE", 0),
+	table.Int8("FS_CRASH_CHECK", 1),
+	table.Int8("FS_DR_ENABLE", 2),
+	table.Float("FS_EKF_THRESH", 0.8),
+	table.Int16("FS_THR_VALUE", 975),
+	table.Int8("FS_VIBE_ENABLE", 1),
+	table.Int8("GPS1_TYPE", 1),
+	table.Int32("GUID_OPTIONS", 0),
+	table.Int16("LAND_SPEED_HIGH", 0),
+	table.Int32("LOG_BITMASK", 180222),
+	table.Int8("LOG_DISARMED", 0),
+	table.Float("LOIT_SPEED", 1250),
+	table.Float("MOT_SPIN_ARM", 0.1),
+	table.Int8("NTF_BUZZ_VOLUME", 100),
+	table.Int8("NTF_LED_BRIGHT", 3),
+	table.Int16("PILOT_ACCEL_Z", 250),
+	table.Int8("RTL_ALT_TYPE", 0),
+	table.Int32("RTL_OPTIONS", 0),
+	table.Int32("SERIAL1_BAUD", 57),
+	table.Int8("WP_YAW_BEHAVIOR", 2),
+}
 
 // noIndex stands for the index in every answer but those to a list or to a read by index.
 const noIndex = math.MaxUint16

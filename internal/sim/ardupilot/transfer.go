@@ -14,7 +14,7 @@ const (
 
 // The capacity and the name of each list, by MAV_MISSION_TYPE.
 var (
-	capacity  = [3]int{650, 84, 10}
+	capacity  = [3]int{650, 70, 10}
 	listNames = [3]string{"Mission", "Fence", "Rally"}
 )
 
@@ -78,7 +78,7 @@ func (c *copter) clearList(m onboard.ListMessage) {
 		c.resetMission()
 	}
 	c.Lists[m.List], c.uploads[m.List] = nil, upload{}
-	c.loadFence()
+	c.loadLists()
 	c.Send(m.Ack(mav.MAV_MISSION_ACCEPTED))
 }
 
@@ -159,7 +159,7 @@ func (c *copter) continueUpload(u *upload) {
 		c.say(mav.MAV_SEVERITY_INFO, "Flight plan received")
 	} else {
 		c.Lists[m.List] = items
-		c.loadFence()
+		c.loadLists()
 	}
 	c.Send(m.Ack(mav.MAV_MISSION_ACCEPTED))
 }

@@ -63,6 +63,43 @@ var (
 	rtlReturnAlt  = table.Float("RTL_RETURN_ALT", 30)
 )
 
+// The parameters that are stored, and have no effect here.
+var _ = []onboard.Param{
+	table.Int32("CBRK_BUZZER", 0),
+	table.Int32("CBRK_FLIGHTTERM", 121212),
+	table.Int32("CBRK_IO_SAFETY", 22027),
+	table.Int32("CBRK_SUPPLY_CHK", 0),
+	table.Int32("CBRK_USB_CHK", 197848),
+	table.Int32("CBRK_VTOLARMING", 0),
+	table.Float("COM_ARM_BAT_MIN", -1),
+	table.Int32("COM_ARM_MAG_STR", 2),
+	table.Int32("COM_ARM_WO_GPS", 1),
+	table.Int32("COM_DLL_EXCEPT", 0),
+	table.Int32("COM_FLT_TIME_MAX", -1),
+	table.Float("COM_POS_FS_EPH", 5),
+	table.Int32("COM_RCL_EXCEPT", 0),
+	table.Int32("COM_RC_IN_MODE", 1),
+	table.Float("COM_RC_LOSS_T", 0.5),
+	table.Int32("COM_RC_OVERRIDE", 1),
+	table.Float("COM_WIND_MAX", -1),
+	table.Int32("EKF2_GPS_CHECK", 2047),
+	table.Int32("FD_FAIL_P", 60),
+	table.Int32("FD_FAIL_R", 60),
+	table.Int32("GF_PREDICT", 0),
+	table.Int32("GF_SOURCE", 0),
+	table.Float("MC_ROLLRATE_P", 0.15),
+	table.Float("MPC_TILTMAX_AIR", 45),
+	table.Float("MPC_VEL_MANUAL", 10),
+	table.Int32("MPC_YAW_MODE", 0),
+	table.Float("MPC_Z_VEL_MAX_DN", 1.5),
+	table.Float("MPC_Z_VEL_MAX_UP", 3),
+	table.Float("NAV_LOITER_RAD", 80),
+	table.Int32("RTL_TYPE", 0),
+	table.Int32("SDLOG_MODE", 1),
+	table.Int32("SDLOG_PROFILE", 131),
+	table.Int32("SYS_AUTOSTART", 10040),
+}
+
 // hashName is a made-up parameter that lets a ground station keep the list in a cache.
 const hashName = "_HASH_CHECK"
 
