@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 
 	"mavgate/internal/mavlink"
@@ -54,20 +55,6 @@ func newFolder(dir, vehicle string, log *slog.Logger) folder {
 		open: func(path string) (file, error) { return os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600) }}
 }
 
-// create makes the next log of the flight that began at a time. It never overwrites one.
-func (d folder) create(began time.Time) (file, error) {
-	if err := os.MkdirAll(d.dir, 0o700); err != nil {
-		return nil, err
-	}
-	d.makeRoom()
-	base := filepath.Join(d.dir, fmt.Sprintf("%s-%.64s", began.UTC().Format(stampLayout), d.vehicle))
-	f, err := d.open(base + ".tlog")
-	for part := 2; errors.Is(err, fs.ErrExist) && part <= maxLogs; part++ {
-		f, err = d.open(fmt.Sprintf("%s_%03d.tlog", base, part))
-	}
-	return f, err
-}
-
 // makeRoom deletes the oldest logs until one more, of full size, fits.
 func (d folder) makeRoom() {
 	entries, err := os.ReadDir(d.dir) // by name, which is by age
@@ -75,8 +62,8 @@ func (d folder) makeRoom() {
 		d.log.Warn("old flight logs cannot be listed", "error", err)
 	}
 	size, count := d.maxFile, 1
-	for i := len(entries) - 1; i >= 0; i-- {
-		info, err := entries[i].Info()
+	for _, entry := range slices.Backward(entries) {
+		info, err := entry.Info()
 		if err != nil || !info.Mode().IsRegular() || !ourName.MatchString(info.Name()) {
 			continue
 		}
@@ -99,8 +86,9 @@ type flight struct {
 	// waiting counts the frames in pending, and lost those that the disk did not take.
 	waiting, lost int64
 
-	file file // nil until there is something to write
-	size int64
+	file  file // nil until there is something to write
+	size  int64
+	parts int // the names used up
 }
 
 func newFlight(d folder, began time.Time) *flight {
@@ -138,7 +126,7 @@ func (f *flight) write(records []byte) error {
 		f.closeFile()
 	}
 	if f.file == nil {
-		next, err := f.create(f.began)
+		next, err := f.create()
 		if err != nil {
 			return err
 		}
@@ -150,6 +138,27 @@ func (f *flight) write(records []byte) error {
 	}
 	f.size += int64(len(records))
 	return nil
+}
+
+// create makes the flight's next file, whose name sorts after the last. It never overwrites one.
+func (f *flight) create() (file, error) {
+	if err := os.MkdirAll(f.dir, 0o700); err != nil {
+		return nil, err
+	}
+	f.makeRoom()
+	for {
+		name := fmt.Sprintf("%s-%.64s", f.began.UTC().Format(stampLayout), f.vehicle)
+		if f.parts > 0 {
+			name += fmt.Sprintf("_%03d", f.parts+1)
+		}
+		next, err := f.open(filepath.Join(f.dir, name+".tlog"))
+		if err != nil && !errors.Is(err, fs.ErrExist) {
+			return nil, err
+		}
+		if f.parts++; err == nil {
+			return next, nil
+		}
+	}
 }
 
 func (f *flight) closeFile() {
