@@ -7,7 +7,9 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/gate/internal/order"
+	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
 )
 
@@ -16,6 +18,8 @@ const (
 	launchTries = 4
 	// spinUp is how long before the idle timer a take-off must begin. PX4 disarms even while its motors spin up.
 	spinUp = 5 * time.Second
+	// timerSlack is how late an idle timer may fire. ArduCopter's never does while the throttle stick is up.
+	timerSlack = 2 * time.Second
 )
 
 // arm notes for whom the vehicle is armed. Only a call that asked for it, with a consent of its own, starts the two minutes anew.
@@ -70,15 +74,16 @@ func (x *session) launch(ctx context.Context, mayArm bool, liftOff func() error)
 	return err
 }
 
-// armAfresh leaves the vehicle armed with enough of its idle time left to lift off.
+// armAfresh leaves the vehicle armed with enough of its idle time left to lift off. An idle timer that is about to fire
+// is let fire: disarming and arming again at once does not restart ArduCopter's.
 func (x *session) armAfresh(ctx context.Context) error {
+	exchange.Await(ctx, x, spinUp+2*timerSlack, func(s *state.Snapshot) bool {
+		idle, idled := s.Settings.IdleDisarm.Value, s.Clock-s.Arming.Since
+		return s.Disarmed() || s.Arming.Flown || idle == 0 || idled <= max(idle-spinUp, idle/2) || idled > idle+timerSlack
+	}, mav.MsgHeartbeat)
 	s := x.Snapshot()
-	idle := s.Settings.IdleDisarm.Value
-	if !s.Disarmed() && !s.Arming.Flown && idle > 0 && s.Clock-s.Arming.Since > max(idle-spinUp, idle/2) {
-		if err := autopilot.Disarm(ctx, x); err != nil {
-			return err
-		}
-		s = x.Snapshot()
+	if s.Disarmed() && !s.Arming.TimedOut && !x.asksToArm() {
+		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "someone disarmed the vehicle")
 	}
 	asked := x.asksToArm()
 	x.outcome.Rearmed = x.outcome.Rearmed || s.Disarmed() && !asked

@@ -73,7 +73,7 @@ func (c *copter) arm(force bool) bool {
 	if len(failures) > 0 {
 		return false
 	}
-	c.Armed, c.ArmedAt, c.idleSince = true, c.Now, c.Now
+	c.Armed, c.ArmedAt = true, c.Now
 	if c.HasHome && !c.homeLocked {
 		c.Home, c.announce.home = c.Pos(), true
 	}
@@ -100,6 +100,8 @@ func (c *copter) checkArmed() {
 	delay := onboard.Seconds(c.Param(disarmDelay))
 	switch {
 	case !c.Armed:
+		// Only this check restarts the countdown, so disarming and arming again at once does not.
+		c.idleSince = c.Now
 		if c.Now >= c.reportAt {
 			c.reportAt = c.Now + prearmReportPeriod
 			c.reportPrearm()
@@ -110,6 +112,7 @@ func (c *copter) checkArmed() {
 	case !c.Landed || c.climb.active && c.Craft.CanLift():
 		c.idleSince = c.Now
 	case delay > 0 && c.Since(c.idleSince) >= delay:
+		c.idleSince = c.Now
 		c.disarm()
 	}
 }
