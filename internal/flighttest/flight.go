@@ -113,6 +113,13 @@ func (f *Flight) Restart() {
 	f.truth = truth
 }
 
+// RestartWith is Restart with changed limits.
+func (f *Flight) RestartWith(change func(*safety.Limits)) {
+	f.T.Helper()
+	change(&f.config.Limits)
+	f.Restart()
+}
+
 // note keeps what reaches the vehicle, except for what only asks to be told something.
 func (f *Flight) note(frame mavlink.Frame) {
 	var command uint16
