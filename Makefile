@@ -2,7 +2,7 @@
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Packages that share memory between goroutines. Long flights in virtual time are left out: the
 # detector would make them take minutes.
-RACE_PACKAGES = $(addprefix ./internal/,audit/... gate/... mcpserver/... statedir/... tools/... transport/...)
+RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... gate/... mcpserver/... statedir/... token/... tools/... transport/...)
 NODE_MODULES = e2e/ts/node_modules/.package-lock.json
 
 .PHONY: build run test test-go test-clients test-firmware lint cross generate bench clean

@@ -211,7 +211,7 @@ func (u *user) eventually(what string, done func() bool) {
 func (u *user) serve(args ...string) (*process, string) {
 	u.Helper()
 	p := u.start(append([]string{"serve", "--http", "127.0.0.1:0"}, args...)...)
-	return p, p.await(`(http://[0-9.:]+)/mcp`)
+	return p, p.await(`(https?://[0-9.:]+)/mcp`)
 }
 
 // object is decoded JSON.

@@ -132,7 +132,6 @@ func TestRoutes(t *testing.T) {
 	token, err := os.ReadFile(u.path("s/operator.token"))
 	u.must(err)
 	operator := "Authorization: Bearer " + strings.TrimSpace(string(token))
-	const initialize = `{"jsonrpc":"2.0","id":1,"method":"initialize","params":` + hello + `}`
 
 	for _, c := range []struct {
 		request, header, body string

@@ -9,7 +9,6 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"net/http"
 	"slices"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 	"mavgate/internal/gate"
 	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
+	"mavgate/internal/token"
 	"mavgate/internal/tools"
 	"mavgate/internal/transport"
 	"mavgate/internal/version"
@@ -36,19 +36,20 @@ type Options struct {
 	// Log receives the log of a daemon that is not detached.
 	Log io.Writer
 	// Ready is called once the daemon can be reached.
-	Ready func(statedir.Daemon)
+	Ready func(statedir.Daemon, config.Settings)
 }
 
 type daemon struct {
 	Options
-	info     statedir.Daemon
-	token    string
-	log      *slog.Logger
-	claim    *statedir.Claim
-	listener net.Listener
-	gate     *gate.Gate
-	catalog  *tools.Catalog
-	activity activity
+	info  statedir.Daemon
+	door  *door
+	log   *slog.Logger
+	claim *statedir.Claim
+	// listeners has first that of the settings, and last the one for mavgate's own commands.
+	listeners []net.Listener
+	gate      *gate.Gate
+	catalog   *tools.Catalog
+	activity  activity
 
 	stopping context.Context // done once the daemon has been told to stop, with the reason as its cause
 	stop     context.CancelCauseFunc
@@ -66,7 +67,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	}()
 	// The address comes before the gate, so that a start that fails has sent nothing to a vehicle.
-	for _, step := range []func() error{d.claimFolder, d.openLog, d.listen, d.openGate, d.publish} {
+	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openGate, d.publish} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -88,8 +89,7 @@ func (d *daemon) claimFolder() (err error) {
 		return err
 	}
 	d.closers = append(d.closers, d.claim.Release)
-	d.token, err = d.claim.Token()
-	return err
+	return nil
 }
 
 func (d *daemon) openLog() error {
@@ -105,20 +105,20 @@ func (d *daemon) openLog() error {
 	return nil
 }
 
-func (d *daemon) listen() (err error) {
-	d.listener, err = net.Listen("tcp", d.Settings.HTTP)
-	if err != nil && d.detached() {
-		d.log.Info("taking a free port", "because", err)
-		d.listener, err = net.Listen("tcp", "127.0.0.1:0")
+func (d *daemon) openDoor() (err error) {
+	d.door = &door{store: token.Store{Dir: d.Dir}, notes: &notes{write: func(caller, kind, message string) {
+		d.gate.Note(caller, kind, message) // no request is served before the gate is open
+	}}}
+	if d.door.operator, d.door.agent, err = d.claim.Tokens(); err != nil {
+		return err
 	}
-	if err != nil {
-		return fmt.Errorf("cannot serve HTTP: %w; stop the program that has the port, "+
-			"or choose another with --http (127.0.0.1:0 takes a free one)", err)
+	if _, err := d.door.tokens(); err != nil {
+		return err
 	}
-	d.closers = append(d.closers, func() error {
-		_ = d.listener.Close() // already closed if it was ever served
-		return nil
-	})
+	if why := d.Settings.HTTP.Exposure(); why != "" && !d.door.closed.Load() {
+		return config.Errorf("%s, and without tokens anyone who reached it could use the vehicle; "+
+			"first run: mavgate token add NAME --scope control --state-dir %s", why, d.Dir)
+	}
 	return nil
 }
 
@@ -137,18 +137,24 @@ func (d *daemon) openGate() (err error) {
 	d.gate, err = gate.Open(gate.Config{
 		Vehicles: vehicles, Limits: s.Limits, StateDir: string(d.Dir),
 		SystemID: s.SystemID, SigningKey: s.SigningKey, Logger: d.log,
+		Forward: s.Forward, ForwardControl: s.ForwardControl,
 	})
 	if err != nil {
 		return err
 	}
 	d.closers = append(d.closers, d.gate.Close)
+	d.closers = append(d.closers, func() error {
+		d.door.notes.flush()
+		return nil
+	})
 	d.catalog = tools.New(d.gate, d.log)
 	return nil
 }
 
 func (d *daemon) publish() error {
 	d.info = statedir.Daemon{
-		Address: d.listener.Addr().String(), Instance: rand.Text(), Version: version.String(),
+		Address: d.listeners[len(d.listeners)-1].Addr().String(), MCP: d.mcpURL(),
+		Instance: rand.Text(), Version: version.String(),
 		Started: time.Now().UTC().Truncate(time.Second), Detached: d.detached(),
 		Vehicles: d.Settings.VehicleIDs(), Settings: d.Settings.Profile(),
 	}
@@ -159,23 +165,23 @@ func (d *daemon) publish() error {
 }
 
 func (d *daemon) serve() error {
-	server := &http.Server{
-		Handler:           d.routes(),
-		ReadHeaderTimeout: headerTimeout,
-		IdleTimeout:       keepAliveTimeout,
-		MaxHeaderBytes:    maxHeaderBytes,
+	server := newServer(d.routes())
+	failed := make(chan error, len(d.listeners))
+	for _, listener := range d.listeners {
+		go func() { failed <- server.Serve(listener) }()
 	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(d.listener) }()
 	if d.detached() {
 		d.log.Info("started", "address", d.info.Address, "pid", d.info.PID, "link", d.info.Settings["url"])
+		for _, warning := range d.Settings.Warnings() {
+			d.log.Warn(warning)
+		}
 		go d.stopWhenIdle()
 	}
-	d.Ready(d.info)
+	d.Ready(d.info, d.Settings)
 
 	select {
 	case err := <-failed:
-		return fmt.Errorf("serving HTTP: %w", err)
+		return errors.Join(fmt.Errorf("serving HTTP: %w", err), server.Close())
 	case <-d.stopping.Done():
 	}
 	d.claim.Withdraw()

@@ -48,7 +48,7 @@ func (c *callCmd) Run(ctx context.Context, e *env) error {
 
 	ctx, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	client, err := mcpserver.Dial(ctx, api.Daemon.URL()+"/mcp", api.HTTP)
+	client, err := mcpserver.Dial(ctx, api.Daemon.URL()+"/mcp", api.Agent)
 	if err != nil {
 		return api.Unreachable(err)
 	}

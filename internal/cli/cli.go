@@ -38,7 +38,13 @@ type commands struct {
 	Call     callCmd     `cmd:"" group:"Operate" help:"Call a tool, as a model would."`
 	Tools    toolsCmd    `cmd:"" group:"Operate" help:"List the tools."`
 	Status   statusCmd   `cmd:"" group:"Operate" help:"Show the daemon and its vehicles."`
-	Release  releaseCmd  `cmd:"" group:"Operate" help:"Give a vehicle back to agents after a pilot or a failsafe took it."`
+	Approve  approveCmd  `cmd:"" group:"Operate" help:"Allow a command that waits for you, or launches within an envelope."`
+	Deny     denyCmd     `cmd:"" group:"Operate" help:"Refuse a command that waits for you."`
+	Stop     stopCmd     `cmd:"" group:"Operate" help:"Hold the aircraft, and lock agents out until release."`
+	Release  releaseCmd  `cmd:"" group:"Operate" help:"Give a vehicle back to agents after a stop, a pilot or a failsafe."`
+	Anchor   anchorCmd   `cmd:"" group:"Operate" help:"Centre the geofence's radius on the vehicle."`
+	Fence    fenceCmd    `cmd:"" group:"Operate" help:"Check a fence file, or copy the fence onto the autopilot."`
+	Token    tokenCmd    `cmd:"" group:"Operate" help:"Say who may call /mcp."`
 	Shutdown shutdownCmd `cmd:"" group:"Operate" help:"Stop the daemon."`
 	Log      logCmd      `cmd:"" group:"Inspect" help:"Read flight recordings."`
 	Audit    auditCmd    `cmd:"" group:"Inspect" help:"Read the audit log."`

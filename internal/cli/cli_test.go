@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"mavgate/internal/gate"
 )
 
 func TestArgumentsAreTypedByTheSchema(t *testing.T) {
@@ -40,5 +42,21 @@ func TestOutputHoldsNothingThatATerminalObeys(t *testing.T) {
 	}
 	if note(&out, hostile); strings.ContainsAny(out.String(), "\x1b\u009b\u202e\r\x7f") {
 		t.Errorf("wrote %q", &out)
+	}
+}
+
+func TestOnlyAYesToWhatWasShownApproves(t *testing.T) {
+	approvals := []gate.Approval{{ID: "A", Summary: "arm"}, {ID: "B", Summary: "kill\x1b[2J"}, {ID: "C", Summary: "land"}}
+	for typed, want := range map[string]string{"": "", "\n\n\n": "", "n\n Y \nyeah\n": "B", "yes\n": "A"} {
+		var shown, notes, approved strings.Builder
+		err := offer(t.Context(), &env{stdin: strings.NewReader(typed), stdout: &shown, stderr: &notes}, approvals, func(id string) error {
+			if approved.WriteString(id); !strings.Contains(shown.String(), id+" (") {
+				t.Errorf("%s was approved unseen", id)
+			}
+			return nil
+		})
+		if unanswered := strings.Count(typed, "\n") < len(approvals); approved.String() != want || (err != nil) != unanswered || strings.Contains(shown.String(), "\x1b") {
+			t.Errorf("%q: approved %q, want %q; %v; showed %q", typed, &approved, want, err, &shown)
+		}
 	}
 }

@@ -27,6 +27,19 @@ func printJSON(w io.Writer, v any) error {
 	return printText(w, text.String())
 }
 
+// jsonFlag is the --json of a command that prints one value.
+type jsonFlag struct {
+	JSON bool `help:"Print JSON."`
+}
+
+// print writes v, or text, which says the same to a person.
+func (f jsonFlag) print(w io.Writer, v any, text string) error {
+	if f.JSON {
+		return printJSON(w, v)
+	}
+	return printText(w, text)
+}
+
 // jsonList writes {key: [items]} an item at a time.
 type jsonList struct {
 	w     io.Writer

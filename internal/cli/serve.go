@@ -8,7 +8,9 @@ import (
 	"syscall"
 
 	"mavgate/internal/app"
+	"mavgate/internal/config"
 	"mavgate/internal/statedir"
+	"mavgate/internal/token"
 )
 
 type serveCmd struct{ daemonFlags }
@@ -21,8 +23,12 @@ func (c *serveCmd) Help() string {
 }
 
 func (c *serveCmd) Run(ctx context.Context, e *env) error {
-	return c.runDaemon(ctx, e, app.Options{Log: e.stderr, Ready: func(d statedir.Daemon) {
-		note(e.stderr, describe(d)+"\n"+describeFlight(d)+"\n\n"+nextSteps(d))
+	return c.runDaemon(ctx, e, app.Options{Log: e.stderr, Ready: func(d statedir.Daemon, s config.Settings) {
+		lines := append([]string{describe(d)}, describeFlight(d.Settings)...)
+		for _, warning := range s.Warnings() {
+			lines = append(lines, "  note     "+oneLine(warning))
+		}
+		note(e.stderr, strings.Join(lines, "\n")+"\n\n"+nextSteps(d))
 	}})
 }
 
@@ -41,21 +47,49 @@ func (f daemonFlags) runDaemon(ctx context.Context, e *env, o app.Options) (err 
 
 // describe is the head of the banner and of status.
 func describe(d statedir.Daemon) string {
-	text := fmt.Sprintf("mavgate %s, pid %d\n  MCP      %s/mcp\n  state    %s", d.Version, d.PID, d.URL(), d.Dir)
+	text := fmt.Sprintf("mavgate %s, pid %d\n  MCP      %s\n  callers  %s\n  state    %s", d.Version, d.PID, d.MCP, describeCallers(d.Dir), d.Dir)
 	if waived := d.Settings["waive"]; waived != "none" {
 		text += "\n  waived   " + waived
 	}
 	return text
 }
 
-func describeFlight(d statedir.Daemon) string {
-	s := d.Settings
+func describeCallers(dir statedir.Dir) string {
+	switch set, err := (token.Store{Dir: dir}).Load(); {
+	case err != nil:
+		return "none: " + oneLine(err.Error())
+	case !set.Required:
+		return "any program on this machine, until mavgate token add"
+	default:
+		return fmt.Sprintf("stdio, call, and holders of a token (%d)", len(set.Entries))
+	}
+}
+
+func describeFlight(s map[string]string) []string {
 	control := "read-only; --allow-control lets callers command"
 	if s["allow-control"] == "true" {
 		control = "allowed"
+		if s["approval"] == "operator" {
+			control += "; launches wait for mavgate approve"
+		}
+		if s["trust-elicitation"] == "true" {
+			control += "; hosts may approve for their user"
+		}
 	}
-	return fmt.Sprintf("  link     %s\n  control  %s\n  limits   %s to %s m up, %s m from launch, %s m/s, %s %% battery to launch",
-		s["url"], control, s["min-altitude"], s["max-altitude"], s["geofence-radius"], s["max-speed"], s["min-battery"])
+	lines := []string{"  link     " + s["url"], "  control  " + control,
+		fmt.Sprintf("  limits   %s to %s m up, %s m from launch, %s m/s, %s %% battery to launch",
+			s["min-altitude"], s["max-altitude"], s["geofence-radius"], s["max-speed"], s["min-battery"])}
+	if s["geofence"] != "none" {
+		lines = append(lines, "  zones    "+s["geofence"])
+	}
+	if s["forward"] != "none" {
+		may := "read"
+		if s["forward-control"] == "true" {
+			may = "command"
+		}
+		lines = append(lines, fmt.Sprintf("  forward  %s, which may %s", s["forward"], may))
+	}
+	return lines
 }
 
 func nextSteps(d statedir.Daemon) string {

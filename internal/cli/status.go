@@ -26,5 +26,9 @@ func (c *statusCmd) Run(ctx context.Context, e *env) error {
 	if status.Daemon.Detached {
 		text += "\n  log      " + status.Daemon.Dir.LogPath() + " (stdio started this daemon; it ends when idle)"
 	}
-	return printText(e.stdout, text+"\n\n"+strings.Join(status.Summaries, "\n\n"))
+	text += "\n\n" + strings.Join(status.Summaries, "\n\n")
+	if len(status.Approvals) > 0 {
+		text += "\n\n" + describeWaiting(status.Approvals)
+	}
+	return printText(e.stdout, text)
 }

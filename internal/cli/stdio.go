@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mavgate/internal/app"
+	"mavgate/internal/config"
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/proxy"
 	"mavgate/internal/statedir"
@@ -31,7 +32,7 @@ func (c *stdioCmd) Run(ctx context.Context, e *env) error {
 	if c.RunDaemon {
 		return c.runDaemon(ctx, e, app.Options{
 			IdleTimeout: max(c.IdleTimeout, minIdleTimeout),
-			Ready:       func(statedir.Daemon) { note(e.stderr, proxy.ReadyLine) },
+			Ready:       func(statedir.Daemon, config.Settings) { note(e.stderr, proxy.ReadyLine) },
 		})
 	}
 	settings, err := c.settings()

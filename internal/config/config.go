@@ -6,12 +6,14 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"time"
 
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
 	"mavgate/internal/tools"
+	"mavgate/internal/transport"
 )
 
 const (
@@ -21,6 +23,10 @@ const (
 	defaultToolset  = "core"
 	// DefaultVehicle is the id of a lone vehicle that was given no name.
 	DefaultVehicle = "drone"
+
+	// The values of --approval.
+	byConfirm  = "confirm"
+	byOperator = "operator"
 )
 
 // Settings is everything a daemon needs, checked.
@@ -32,15 +38,24 @@ type Settings struct {
 	TargetSystem uint8
 	SystemID     uint8
 	SigningKey   []byte
-	Limits       safety.Limits
-	HTTP         string
-	Toolsets     []string
+	// Forward is the link to a ground station, or nil.
+	Forward        transport.Endpoint
+	ForwardControl bool
+	// FenceNotes is what the geofence file holds that is not enforced.
+	FenceNotes       []string
+	TrustElicitation bool
+	Limits           safety.Limits
+	HTTP             Listen
+	Toolsets         []string
 	// Unspecified is set when no source says anything of the link or the limits.
 	Unspecified bool
 }
 
 // Error is a setting that is misspelt, out of range, or at odds with another.
 type Error struct{ error }
+
+// Errorf makes an Error, for a setting that is at odds with the state folder.
+func Errorf(format string, args ...any) error { return Error{fmt.Errorf(format, args...)} }
 
 // Unwrap returns the cause.
 func (e Error) Unwrap() error { return e.error }
@@ -61,7 +76,8 @@ func Defaults() map[string]string {
 		"url": defaultURL, "http": defaultHTTP, "waivers": strings.Join(safety.Waivers, ", "),
 		"max_altitude": fmt.Sprint(l.MaxAltitude), "min_altitude": fmt.Sprint(l.MinAltitude),
 		"geofence_radius": fmt.Sprint(l.Radius), "max_speed": fmt.Sprint(l.MaxSpeed),
-		"min_battery": fmt.Sprint(l.MinBattery),
+		"min_battery": fmt.Sprint(l.MinBattery), "fence_margin": fmt.Sprint(l.Margin),
+		"return_battery": fmt.Sprint(l.ReturnBattery), "land_battery": fmt.Sprint(l.LandBattery), "silence": l.Silence.String(),
 	}
 }
 
@@ -92,7 +108,7 @@ func Load(flags Options, environ []string, file string) (Settings, error) {
 func resolve(sources []source) (Settings, error) {
 	s := Settings{
 		SystemID: defaultSystemID, Limits: safety.DefaultLimits(),
-		HTTP: defaultHTTP, Toolsets: []string{defaultToolset}, Unspecified: true,
+		HTTP: Listen{Address: defaultHTTP}, Toolsets: []string{defaultToolset}, Unspecified: true,
 	}
 	var err error
 	if s.Vehicles, err = parseVehicles([]string{defaultURL}); err != nil {
@@ -102,8 +118,8 @@ func resolve(sources []source) (Settings, error) {
 	simulator := sim.Config{Boot: sim.BootWarm}
 	for _, src := range sources {
 		err := errors.Join(
-			src.applyLink(&s, &simulator), src.applyLimits(&s.Limits), src.applyServer(&s),
-			src.Simulator.apply(&simulator, src.name))
+			src.applyLink(&s, &simulator), src.applyForward(&s), src.applyLimits(&s.Limits), src.applyFence(&s), src.applyOversight(&s),
+			src.applyListen(&s.HTTP), src.applyToolsets(&s), src.Simulator.apply(&simulator, src.name))
 		if err != nil {
 			return s, err
 		}
@@ -121,11 +137,12 @@ func resolve(sources []source) (Settings, error) {
 		s.Vehicles[i].System = s.TargetSystem
 	}
 	simulator.SystemID, simulator.SigningKey = s.TargetSystem, s.SigningKey
-	return s, s.Limits.Validate()
+	err = errors.Join(s.Limits.Validate(), s.checkForward(), s.HTTP.complete())
+	return s, err
 }
 
 func (o Options) silentOnFlight() bool {
-	o.HTTP, o.Toolsets = nil, nil
+	o.HTTP, o.HTTPHost, o.TLSCert, o.TLSKey, o.AllowPublic, o.Toolsets = nil, nil, nil, nil, nil, nil
 	return reflect.ValueOf(o).IsZero()
 }
 
@@ -144,13 +161,29 @@ func (src source) applyLimits(l *safety.Limits) error {
 	return err
 }
 
-func (src source) applyServer(s *Settings) error {
-	if src.HTTP != nil {
-		if err := checkHTTP(*src.HTTP); err != nil {
-			return fmt.Errorf("%s: %w", src.name("http"), err)
-		}
-		s.HTTP = *src.HTTP
+func (src source) applyOversight(s *Settings) error {
+	set(&s.TrustElicitation, src.TrustElicitation)
+	err := errors.Join(
+		setInRange(&s.Limits.ReturnBattery, src.ReturnBattery, 0, 100, src.name("return-battery")),
+		setInRange(&s.Limits.LandBattery, src.LandBattery, 0, 100, src.name("land-battery")),
+		setParsed(&s.Limits.Silence, src.Silence, parseSilence, src.name("silence")),
+	)
+	if src.Approval != nil {
+		s.Limits.Operator = *src.Approval == byOperator
+		err = errors.Join(err, checkNames([]string{*src.Approval}, []string{byConfirm, byOperator}, src.name("approval")))
 	}
+	return err
+}
+
+func parseSilence(text string) (time.Duration, error) {
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 {
+		return 0, errors.New("give a time with its unit, such as 5m, or 0 to turn it off")
+	}
+	return d, nil
+}
+
+func (src source) applyToolsets(s *Settings) error {
 	if src.Toolsets == nil {
 		return nil
 	}

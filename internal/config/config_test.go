@@ -177,23 +177,33 @@ func TestEveryFlightSettingChangesTheProfile(t *testing.T) {
 		"url": "['" + link + "']", "sim": "'px4'", "target_system": "2", "system_id": "2",
 		"signing_key_file": "'" + write(t, t.TempDir(), "key", "secret") + "'", "allow_control": "false",
 		"max_altitude": "9", "min_altitude": "2", "geofence_radius": "90", "max_speed": "2", "min_battery": "2", "waive": "['battery']",
+		"geofence": "'" + write(t, t.TempDir(), "field.poly", field) + "'", "fence_margin": "3", "clamp_altitude": "true",
+		"approval": "'operator'", "trust_elicitation": "true", "return_battery": "25", "land_battery": "5", "silence": "'0'",
+		"forward": "'" + link + "'", "forward_control": "true\nforward = '" + link + "'",
 		"simulator.speed": "2", "simulator.home": "'1,2,3'", "simulator.seed": "2", "simulator.wind": "'2'",
 		"simulator.loss": "0.1", "simulator.duplicate": "0.1", "simulator.reorder": "0.1",
 		"simulator.delay": "'1ms'", "simulator.jitter": "'1ms'", "simulator.param": "['FENCE_ENABLE=1']",
 	}
 	base, _ := given{file: "sim = 'ardupilot'"}.load(t)
 	for key := range fileKeys(reflect.TypeFor[Options](), "") {
-		if key == "http" || key == "toolsets" || key == "simulator" {
+		if slices.Contains([]string{"http", "http_host", "tls_cert", "tls_key", "allow_public", "toolsets", "simulator"}, key) {
 			continue
 		}
 		file := key + " = " + changes[key]
 		if key != "url" && key != "sim" {
 			file += "\nsim = 'ardupilot'"
 		}
-		if s, err := (given{file: file}).load(t); err != nil || s.Differences(base.Profile()) == nil {
+		if s, err := (given{file: file}).load(t); err != nil || !differsIn(key, s, base) {
 			t.Errorf("%s makes no difference (%v)", key, err)
 		}
 	}
+}
+
+func differsIn(key string, a, b Settings) bool {
+	if flag := strings.ReplaceAll(key, "_", "-"); a.Profile()[flag] != "" {
+		return a.Profile()[flag] != b.Profile()[flag]
+	}
+	return a.Differences(b.Profile()) != nil // the profile has it under another name
 }
 
 func TestTheManualsExampleLoads(t *testing.T) {

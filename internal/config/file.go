@@ -46,8 +46,10 @@ func readFile(path string) (source, error) {
 		return src, fmt.Errorf("%s: %w", path, err)
 	}
 	// Hosts start mavgate in a folder of their own choosing.
-	if key := src.SigningKeyFile; key != nil && !filepath.IsAbs(*key) {
-		*key = filepath.Join(filepath.Dir(path), *key)
+	for _, file := range []*string{src.SigningKeyFile, src.Geofence, src.TLSCert, src.TLSKey} {
+		if file != nil && !filepath.IsAbs(*file) {
+			*file = filepath.Join(filepath.Dir(path), *file)
+		}
 	}
 	return src, nil
 }

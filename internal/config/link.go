@@ -49,6 +49,38 @@ func (src source) applyLink(s *Settings, simulator *sim.Config) (err error) {
 	)
 }
 
+func (src source) applyForward(s *Settings) (err error) {
+	set(&s.ForwardControl, src.ForwardControl)
+	if src.Forward == nil {
+		return nil
+	}
+	if s.Forward, err = transport.Parse(*src.Forward); err != nil {
+		return fmt.Errorf("%s: %w", src.name("forward"), err)
+	}
+	return nil
+}
+
+func (s Settings) checkForward() error {
+	switch {
+	case s.Forward == nil && s.ForwardControl:
+		return errors.New("--forward-control needs a ground station; name its link with --forward")
+	case s.Forward == nil:
+		return nil
+	case strings.HasPrefix(s.Forward.String(), "tlog:"):
+		return errors.New("--forward cannot send to a recording; name a ground station's link, such as udpout://127.0.0.1:14550")
+	case len(s.Vehicles) > 1:
+		return fmt.Errorf("--forward serves one vehicle, and there are %d; run a daemon for each", len(s.Vehicles))
+	case s.ForwardControl && s.Limits.ReadOnly:
+		return errors.New("--forward-control lets a ground station command, but mavgate is read-only; add --allow-control, or leave it out")
+	}
+	for _, v := range s.Vehicles {
+		if v.Endpoint.String() == s.Forward.String() {
+			return fmt.Errorf("%s is the vehicle's link; give --forward the ground station's", s.Forward)
+		}
+	}
+	return nil
+}
+
 // parseVehicles reads a list of [NAME=]URL.
 func parseVehicles(links []string) ([]gate.VehicleConfig, error) {
 	if len(links) == 0 || len(links) > maxVehicles {

@@ -29,7 +29,22 @@ func (s Settings) Profile() map[string]string {
 		"max-speed":       fmt.Sprint(l.MaxSpeed),
 		"min-battery":     fmt.Sprint(l.MinBattery),
 		"waive":           cmp.Or(strings.Join(l.Waive, ","), "none"),
+
+		"geofence":          describeZones(l.Zones),
+		"fence-margin":      fmt.Sprint(l.Margin),
+		"clamp-altitude":    fmt.Sprint(l.Clamp),
+		"approval":          byConfirm,
+		"trust-elicitation": fmt.Sprint(s.TrustElicitation),
+		"return-battery":    fmt.Sprint(l.ReturnBattery),
+		"land-battery":      fmt.Sprint(l.LandBattery),
+		"silence":           l.Silence.String(),
+		"forward":           "none",
+		"forward-control":   fmt.Sprint(s.ForwardControl),
 	}
+	if l.Operator {
+		p["approval"] = byOperator
+	}
+	addIfSet(p, "forward", s.Forward)
 	addIfSet(p, "target-system", s.TargetSystem)
 	if s.SigningKey != nil {
 		// A model may be shown this. Four bytes tell keys apart.

@@ -63,11 +63,15 @@ func (o SimOptions) apply(c *sim.Config, name func(flag string) string) error {
 	)
 }
 
-// checkSimulator lets the simulator judge the ranges and the parameter names, which only it knows,
-// by building one that never runs.
-func checkSimulator(c sim.Config) error {
+// idleSimulator builds a simulator that never runs.
+func idleSimulator(c sim.Config) (*sim.Core, error) {
 	c.Boot = sim.BootQuick // which skips the warm-up
-	_, err := sim.NewCore(c, nil)
+	return sim.NewCore(c, nil)
+}
+
+// checkSimulator lets the simulator judge the ranges and the parameter names, which only it knows.
+func checkSimulator(c sim.Config) error {
+	_, err := idleSimulator(c)
 	return errors.Join(err, c.Faults.Validate())
 }
 

@@ -3,11 +3,8 @@ package config
 import (
 	"fmt"
 	"io"
-	"net"
-	"net/netip"
 	"os"
 	"slices"
-	"strconv"
 	"strings"
 
 	"mavgate/internal/spell"
@@ -36,26 +33,11 @@ func checkNames(given, known []string, name string) error {
 	return nil
 }
 
-// checkHTTP admits loopback only: callers carry no credentials, so whoever reaches /mcp can use it.
-func checkHTTP(addr string) error {
-	host, port, err := net.SplitHostPort(addr)
-	if err == nil {
-		_, err = strconv.ParseUint(port, 10, 16)
+// set stores v, if there is one.
+func set[T any](dst, v *T) {
+	if v != nil {
+		*dst = *v
 	}
-	if err != nil {
-		return fmt.Errorf("%q is not HOST:PORT with a port up to 65535; write it like %s", addr, defaultHTTP)
-	}
-	if !IsLoopback(host) {
-		return fmt.Errorf("%q is not a loopback address, and without tokens anyone who reached it could use the vehicle; "+
-			"listen on 127.0.0.1:%s, and come in from other machines through an SSH tunnel", addr, port)
-	}
-	return nil
-}
-
-// IsLoopback reports whether host is "localhost" or a loopback address. It looks no name up.
-func IsLoopback(host string) bool {
-	ip, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && ip.IsLoopback()
 }
 
 func readAtMost(path string, limit int) ([]byte, error) {

@@ -3,59 +3,29 @@
 package console
 
 import (
-	"crypto/subtle"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 
-	"mavgate/internal/statedir"
+	"mavgate/internal/fault"
 )
 
 const (
 	// Prefix starts every path of the API.
 	Prefix = "/api/v1"
 
-	maxRequestBytes = 4 << 10
+	// maxRequestBytes has room for an envelope with the largest fence.
+	maxRequestBytes = 1 << 20
 )
-
-// Operator is what the API asks of the daemon. An error is a refusal, worded for the operator.
-type Operator interface {
-	Status() (Status, error)
-	Release(ReleaseRequest) error
-	Shutdown(ShutdownRequest) error
-}
-
-// Status is the daemon and its vehicles.
-type Status struct {
-	Daemon   statedir.Daemon   `json:"daemon"`
-	Vehicles []json.RawMessage `json:"vehicles"`
-	// Summaries describes each vehicle in a few lines.
-	Summaries []string `json:"summaries,omitempty"`
-}
-
-// ReleaseRequest gives a vehicle back to agents.
-type ReleaseRequest struct {
-	// Vehicle is an id, or empty for all.
-	Vehicle string `json:"vehicle,omitempty"`
-}
-
-// ShutdownRequest stops the daemon.
-type ShutdownRequest struct {
-	// Force stops it even with a vehicle armed.
-	Force bool `json:"force,omitempty"`
-	// IfIdle stops only a detached daemon that has no client and nothing armed.
-	IfIdle bool `json:"if_idle,omitempty"`
-}
 
 type problem struct {
 	Error string `json:"error"`
 }
 
-// API serves the operator's routes to callers that bear token.
-func API(op Operator, token string) http.Handler {
+// API serves the operator's routes. The caller checks the operator's token.
+func API(op Operator) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET "+Prefix+"/status", func(w http.ResponseWriter, _ *http.Request) {
 		status, err := op.Status()
@@ -65,24 +35,29 @@ func API(op Operator, token string) http.Handler {
 		}
 		reply(w, http.StatusOK, status)
 	})
-	mux.Handle("POST "+Prefix+"/release", command(op.Release))
-	mux.Handle("POST "+Prefix+"/shutdown", command(op.Shutdown))
-	mux.HandleFunc("GET "+Prefix+"/attach", attach)
-
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		scheme, given, _ := strings.Cut(r.Header.Get("Authorization"), " ")
-		if !strings.EqualFold(scheme, "Bearer") || subtle.ConstantTimeCompare([]byte(given), []byte(token)) != 1 {
-			w.Header().Set("WWW-Authenticate", "Bearer")
-			Fail(w, http.StatusUnauthorized,
-				"this route is the operator's; send the content of operator.token in the state folder as a bearer token")
-			return
-		}
-		mux.ServeHTTP(w, r)
+	mux.HandleFunc("GET "+Prefix+"/approvals", func(w http.ResponseWriter, _ *http.Request) {
+		reply(w, http.StatusOK, Waiting{Approvals: op.Approvals()})
 	})
+	for path, handler := range map[string]http.Handler{
+		"/approve": answering(op.Approve), "/deny": answering(op.Deny),
+		"/envelope": command(op.ApproveEnvelope), "/envelope/revoke": command(op.RevokeEnvelope),
+		"/stop": answering(op.Stop), "/release": command(op.Release),
+		"/anchor": answering(op.Anchor), "/fence/mirror": answering(op.MirrorFence),
+		"/shutdown": command(op.Shutdown),
+	} {
+		mux.Handle("POST "+Prefix+path, handler)
+	}
+	mux.HandleFunc("GET "+Prefix+"/attach", attach)
+	return mux
 }
 
-// command decodes a request, of which an empty body is the zero value, and runs it.
+// command is answering, for a request that gives nothing back.
 func command[T any](run func(T) error) http.HandlerFunc {
+	return answering(func(req T) (struct{}, error) { return struct{}{}, run(req) })
+}
+
+// answering decodes a request, of which an empty body is the zero value, and runs it.
+func answering[T, R any](run func(T) (R, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var req T
 		dec := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequestBytes))
@@ -91,11 +66,15 @@ func command[T any](run func(T) error) http.HandlerFunc {
 			Fail(w, http.StatusBadRequest, fmt.Sprintf("%v; send one JSON object of at most %d bytes", err, maxRequestBytes))
 			return
 		}
-		if err := run(req); err != nil {
+		answer, err := run(req)
+		if f, ok := errors.AsType[*fault.Fault](err); ok && f.Remedy != "" {
+			err = fmt.Errorf("%w; %s", err, f.Remedy)
+		}
+		if err != nil {
 			Fail(w, http.StatusConflict, err.Error())
 			return
 		}
-		reply(w, http.StatusOK, struct{}{})
+		reply(w, http.StatusOK, answer)
 	}
 }
 

@@ -30,46 +30,55 @@ func (e *RefusedError) Error() string { return e.Reason }
 // Client uses the API of one daemon, with the operator's token from its state folder.
 type Client struct {
 	Daemon statedir.Daemon
-	// HTTP reaches this run of the daemon and no other. It does not carry the token.
-	HTTP *http.Client
+	// Agent is for MCP. It carries the agent's credential, and never the operator's token.
+	Agent    *http.Client
+	operator *http.Client
 }
 
 // NewClient returns a client of d.
 func NewClient(d statedir.Daemon) *Client {
-	// A transport of our own ignores HTTP_PROXY, which must not see the token.
+	// A transport of our own ignores HTTP_PROXY, which must not see a token.
 	next := &http.Transport{IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 8}
-	return &Client{Daemon: d, HTTP: &http.Client{Transport: pinned{next, d.Instance}}}
-}
-
-type pinned struct {
-	*http.Transport
-	instance string
-}
-
-func (p pinned) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	r.Header.Set(InstanceHeader, p.instance)
-	return p.Transport.RoundTrip(r)
-}
-
-// Status asks how the daemon and its vehicles are.
-func (c *Client) Status(ctx context.Context) (Status, error) {
-	var status Status
-	err := c.exchange(ctx, http.MethodGet, "/status", nil, &status)
-	return status, err
-}
-
-// Release gives a vehicle back to agents.
-func (c *Client) Release(ctx context.Context, req ReleaseRequest) error {
-	return c.exchange(ctx, http.MethodPost, "/release", req, &struct{}{})
-}
-
-// Shutdown stops the daemon and waits until it has given up its folder, links and address.
-func (c *Client) Shutdown(ctx context.Context, req ShutdownRequest) error {
-	if err := c.exchange(ctx, http.MethodPost, "/shutdown", req, &struct{}{}); err != nil {
-		return err
+	return &Client{
+		Daemon:   d,
+		Agent:    &http.Client{Transport: bearer{next, d, statedir.Agent}},
+		operator: &http.Client{Transport: bearer{next, d, statedir.Operator}},
 	}
-	return c.Daemon.AwaitEnd(ctx)
+}
+
+// bearer reaches one run of the daemon and no other, with one credential.
+type bearer struct {
+	*http.Transport
+	daemon     statedir.Daemon
+	credential statedir.Credential
+}
+
+// RoundTrip makes an error of being turned away, since an MCP client would drop the reason.
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	token, err := b.daemon.Dir.Token(b.credential)
+	if err != nil {
+		if r.Body != nil {
+			r.Body.Close()
+		}
+		return nil, &RefusedError{Reason: err.Error()}
+	}
+	r = r.Clone(r.Context())
+	r.Header.Set(InstanceHeader, b.daemon.Instance)
+	r.Header.Set("Authorization", "Bearer "+token)
+	resp, err := b.Transport.RoundTrip(r)
+	if err == nil && resp.StatusCode == http.StatusUnauthorized {
+		defer resp.Body.Close()
+		return nil, &RefusedError{Reason: reason(resp)}
+	}
+	return resp, err
+}
+
+func reason(resp *http.Response) string {
+	var p problem
+	if json.NewDecoder(io.LimitReader(resp.Body, maxResponseBytes)).Decode(&p) != nil || p.Error == "" {
+		return resp.Status
+	}
+	return p.Error
 }
 
 // Attach counts this process as the daemon's client until ctx ends. The channel is closed when the
@@ -93,26 +102,28 @@ func (c *Client) Attach(ctx context.Context) (<-chan struct{}, error) {
 	return over, nil
 }
 
-func (c *Client) exchange(ctx context.Context, method, path string, request, response any) error {
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+// exchange sends a request, or with none asks by GET, and decodes the answer.
+func exchange[R any](ctx context.Context, c *Client, patience time.Duration, path string, request any) (answer R, err error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
+	method := http.MethodPost
+	if request == nil {
+		method = http.MethodGet
+	}
 	body, err := c.send(ctx, method, path, request)
 	if err != nil {
-		return err
+		return answer, err
 	}
 	defer body.Close()
-	if err := json.NewDecoder(io.LimitReader(body, maxResponseBytes)).Decode(response); err != nil {
-		return c.Unreachable(err)
+	if err := json.NewDecoder(io.LimitReader(body, maxResponseBytes)).Decode(&answer); err != nil {
+		return answer, c.Unreachable(err)
 	}
-	return nil
+	return answer, nil
 }
 
 // send returns the body of a successful answer.
 func (c *Client) send(ctx context.Context, method, path string, request any) (io.ReadCloser, error) {
-	token, err := c.Daemon.Dir.Token()
-	if err != nil {
-		return nil, err
-	}
+	var err error
 	var data []byte
 	if request != nil {
 		if data, err = json.Marshal(request); err != nil {
@@ -123,8 +134,7 @@ func (c *Client) send(ctx context.Context, method, path string, request any) (io
 	if err != nil {
 		return nil, err
 	}
-	req.Header.Set("Authorization", "Bearer "+token)
-	resp, err := c.HTTP.Do(req)
+	resp, err := c.operator.Do(req)
 	if err != nil {
 		return nil, c.Unreachable(err)
 	}
@@ -132,18 +142,17 @@ func (c *Client) send(ctx context.Context, method, path string, request any) (io
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
-	var p problem
-	if json.NewDecoder(io.LimitReader(resp.Body, maxResponseBytes)).Decode(&p) != nil || p.Error == "" {
-		p.Error = resp.Status
-	}
 	if resp.StatusCode == http.StatusConflict {
-		return nil, &RefusedError{Reason: p.Error}
+		return nil, &RefusedError{Reason: reason(resp)}
 	}
-	return nil, c.Unreachable(errors.New(p.Error))
+	return nil, c.Unreachable(errors.New(reason(resp)))
 }
 
 // Unreachable words a failure to get an answer from the daemon.
 func (c *Client) Unreachable(err error) error {
+	if refused, ok := errors.AsType[*RefusedError](err); ok {
+		return refused
+	}
 	return fmt.Errorf("no proper answer from the daemon at %s: %w; try again, or end process %d and start it anew",
 		c.Daemon.URL(), err, c.Daemon.PID)
 }

@@ -23,7 +23,10 @@ type Client struct {
 // Dial connects to the MCP endpoint at url.
 func Dial(ctx context.Context, url string, via *http.Client) (*Client, error) {
 	c := &Client{}
-	client := mcp.NewClient(implementation(), &mcp.ClientOptions{ProgressNotificationHandler: c.forward})
+	client := mcp.NewClient(implementation(), &mcp.ClientOptions{
+		ProgressNotificationHandler: c.forward,
+		MultiRoundTrip:              &mcp.MultiRoundTripOptions{Disabled: true}, // questions are for Converse's caller
+	})
 	var err error
 	c.session, err = client.Connect(ctx, &mcp.StreamableClientTransport{
 		Endpoint: url, HTTPClient: via, MaxRetries: -1, DisableStandaloneSSE: true,
@@ -36,7 +39,14 @@ func Dial(ctx context.Context, url string, via *http.Client) (*Client, error) {
 
 // Call sends call once. After an error, nobody knows whether the daemon carried it out.
 func (c *Client) Call(ctx context.Context, call tools.Call) (tools.Result, error) {
-	params := &mcp.CallToolParams{Name: call.Name}
+	reply, err := c.Converse(ctx, call, Turn{})
+	return reply.Result, err
+}
+
+// Converse is Call on behalf of a host, whose answer it passes on and who may get a question back.
+func (c *Client) Converse(ctx context.Context, call tools.Call, turn Turn) (Reply, error) {
+	params := turn.params()
+	params.Name = call.Name
 	if len(call.Arguments) > 0 {
 		params.Arguments = call.Arguments
 	}
@@ -48,15 +58,18 @@ func (c *Client) Call(ctx context.Context, call tools.Call) (tools.Result, error
 	}
 	result, err := c.session.CallTool(ctx, params)
 	if err != nil {
-		return tools.Result{}, err
+		return Reply{}, err
+	}
+	if question := questionIn(result); question != nil {
+		return Reply{Question: question}, nil
 	}
 	// The text is the object as the tool wrote it; the structured form has been through a map.
 	for _, content := range result.Content {
 		if text, ok := content.(*mcp.TextContent); ok && json.Valid([]byte(text.Text)) {
-			return tools.Result{JSON: json.RawMessage(text.Text), IsError: result.IsError}, nil
+			return Reply{Result: tools.Result{JSON: json.RawMessage(text.Text), IsError: result.IsError}}, nil
 		}
 	}
-	return tools.Result{}, errors.New("the answer holds no JSON")
+	return Reply{}, errors.New("the answer holds no JSON")
 }
 
 // Unanswered is the result to give for a call that ended in err.

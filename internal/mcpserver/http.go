@@ -19,16 +19,16 @@ const (
 )
 
 // Handler serves server over streamable HTTP, to session clients and stateless ones on one URL.
-// The caller checks Origin.
+// The caller checks Host and Origin, and names who is calling with [As].
 func Handler(server *mcp.Server) http.Handler {
 	get := func(*http.Request) *mcp.Server { return server }
 	sessions := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{
-		SessionTimeout: sessionTimeout, MaxRequestBodyBytes: MaxMessageBytes,
+		SessionTimeout: sessionTimeout, MaxRequestBodyBytes: MaxMessageBytes, DisableLocalhostProtection: true,
 	})
 	stateless := mcp.NewStreamableHTTPHandler(get, &mcp.StreamableHTTPOptions{
-		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: MaxMessageBytes,
+		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: MaxMessageBytes, DisableLocalhostProtection: true,
 	})
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	return identified(func(w http.ResponseWriter, r *http.Request) {
 		// Revisions are dates, which sort as text.
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessRevision {
 			stateless.ServeHTTP(w, r)

@@ -17,9 +17,6 @@ import (
 	"mavgate/internal/version"
 )
 
-// LocalCaller is the caller of every tool call, since only this machine can reach the server.
-const LocalCaller = "local"
-
 // Backend runs tools: the daemon's catalog, or a proxy to it.
 type Backend interface {
 	// List gives the tools to publish. It is asked once.
@@ -38,13 +35,13 @@ func New(backend Backend) *mcp.Server {
 			Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{},
 		},
 	})
-	handler := handle(backend)
 	listed := map[string]bool{}
 	for _, t := range backend.List() {
-		server.AddTool(declare(t), handler)
+		server.AddTool(declare(t), handle(backend, true))
 		listed[t.Name] = true
 	}
-	server.AddReceivingMiddleware(recoverPanics, passUnlisted(listed, handler))
+	// An unlisted tool bypasses the SDK's way of putting a question to a session client.
+	server.AddReceivingMiddleware(recoverPanics, passUnlisted(listed, handle(backend, false)))
 	return server
 }
 
@@ -60,6 +57,10 @@ func (l listing) List() []tools.Tool {
 	return slices.DeleteFunc(slices.Clone(l.Backend.List()), func(t tools.Tool) bool {
 		return !slices.Contains(l.toolsets, t.Toolset)
 	})
+}
+
+func (l listing) Converse(ctx context.Context, call tools.Call, turn Turn) Reply {
+	return converse(ctx, l.Backend, call, turn)
 }
 
 func implementation() *mcp.Implementation {
@@ -82,9 +83,10 @@ func declare(t tools.Tool) *mcp.Tool {
 
 // handle leaves the checking of arguments to the backend, so that a refusal has the usual form and
 // is audited.
-func handle(backend Backend) mcp.ToolHandler {
+func handle(backend Backend, mayAsk bool) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		call := tools.Call{Caller: LocalCaller, Name: req.Params.Name, Arguments: req.Params.Arguments}
+		caller := callerOf(req)
+		call := tools.Call{Caller: caller.Name, ReadScope: caller.ReadScope, Name: req.Params.Name, Arguments: req.Params.Arguments}
 		if token := req.Params.GetProgressToken(); token != nil {
 			p := &progress{send: func(params *mcp.ProgressNotificationParams) {
 				params.ProgressToken = token
@@ -93,7 +95,14 @@ func handle(backend Backend) mcp.ToolHandler {
 			defer p.finish()
 			call.Progress = p.report
 		}
-		return toolResult(backend.Call(ctx, call)), nil
+		if !mayAsk {
+			return toolResult(backend.Call(ctx, call)), nil
+		}
+		reply := converse(ctx, backend, call, turnOf(req))
+		if reply.Question != nil {
+			return reply.Question.result(), nil
+		}
+		return toolResult(reply.Result), nil
 	}
 }
 

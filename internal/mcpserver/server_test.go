@@ -48,7 +48,10 @@ func (f fake) Call(ctx context.Context, call tools.Call) tools.Result {
 
 func serve(t *testing.T, server *mcp.Server) *httptest.Server {
 	t.Helper()
-	web := httptest.NewServer(Handler(server))
+	handler := Handler(server)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		handler.ServeHTTP(w, r.WithContext(As(r.Context(), Local)))
+	}))
 	t.Cleanup(web.Close)
 	return web
 }

@@ -143,7 +143,7 @@ func (p *Proxy) attach(ctx context.Context, d statedir.Daemon) (*link, error) {
 		detach()
 		return nil, err
 	}
-	client, err := mcpserver.Dial(attached, d.URL()+"/mcp", api.HTTP)
+	client, err := mcpserver.Dial(attached, d.URL()+"/mcp", api.Agent)
 	if err != nil {
 		detach()
 		return nil, api.Unreachable(err)

@@ -8,6 +8,7 @@ import (
 	"os/exec"
 
 	"mavgate/internal/config"
+	"mavgate/internal/console"
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/statedir"
 	"mavgate/internal/tools"
@@ -62,18 +63,27 @@ func (p *Proxy) List() []tools.Tool { return tools.List(p.vehicles) }
 
 // Call sends call to the daemon at most once.
 func (p *Proxy) Call(ctx context.Context, call tools.Call) tools.Result {
+	return p.Converse(ctx, call, mcpserver.Turn{}).Result
+}
+
+// Converse implements [mcpserver.Asker]. It only relays: the daemon decides whether to ask, and
+// what an answer is worth.
+func (p *Proxy) Converse(ctx context.Context, call tools.Call, turn mcpserver.Turn) mcpserver.Reply {
 	l, err := p.connect(ctx)
 	if err != nil {
-		return notSent(err)
+		return mcpserver.Reply{Result: notSent(err)}
 	}
-	result, err := l.mcp.Call(ctx, call)
+	reply, err := l.mcp.Converse(ctx, call, turn)
 	if err == nil {
-		return result
+		return reply
 	}
 	if ctx.Err() == nil {
 		l.broken.Store(true)
 	}
-	return mcpserver.Unanswered(call, err)
+	if refused, ok := errors.AsType[*console.RefusedError](err); ok {
+		return mcpserver.Reply{Result: notSent(refused)}
+	}
+	return mcpserver.Reply{Result: mcpserver.Unanswered(call, err)}
 }
 
 // connect returns a live link to the daemon.

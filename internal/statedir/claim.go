@@ -2,12 +2,10 @@ package statedir
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -19,9 +17,6 @@ const (
 	claimPatience = 300 * time.Millisecond
 	// settlePatience is how long a daemon may hold the lock without an address, starting or stopping.
 	settlePatience = 10 * time.Second
-
-	tokenPrefix = "mavgate1_"
-	tokenLength = len(tokenPrefix) + 26 // the length of rand.Text
 )
 
 var (
@@ -33,10 +28,13 @@ var (
 
 // Daemon is what a running daemon says of itself in daemon.json.
 type Daemon struct {
-	Format  int    `json:"format"`
-	Dir     Dir    `json:"state_dir"`
+	Format int `json:"format"`
+	Dir    Dir `json:"state_dir"`
+	// Address is on loopback and speaks plain HTTP. mavgate's own commands use it.
 	Address string `json:"address"`
-	PID     int    `json:"pid"`
+	// MCP is the URL to give to hosts.
+	MCP string `json:"mcp_url"`
+	PID int    `json:"pid"`
 	// Instance tells this run from any other that may get the same address.
 	Instance string    `json:"instance"`
 	Version  string    `json:"version"`
@@ -48,7 +46,7 @@ type Daemon struct {
 	Settings map[string]string `json:"settings"`
 }
 
-// URL is the root of the daemon's HTTP routes.
+// URL is the root of the daemon's HTTP routes, for mavgate's own commands.
 func (d Daemon) URL() string { return "http://" + d.Address }
 
 // Claim is a daemon's hold on its folder. The system drops the lock when the process dies, so
@@ -76,7 +74,12 @@ func (d Dir) Claim(ctx context.Context) (*Claim, error) {
 
 // TakeTurn waits until no other process is starting or joining this folder's daemon.
 func (d Dir) TakeTurn(ctx context.Context) (done func(), err error) {
-	lock, err := d.lock(ctx, startLockFile)
+	return d.Lock(ctx, startLockFile)
+}
+
+// Lock creates the folder, and waits until no other process holds the lock file of this name.
+func (d Dir) Lock(ctx context.Context, name string) (unlock func(), err error) {
+	lock, err := d.lock(ctx, name)
 	if err != nil {
 		return nil, err
 	}
@@ -95,32 +98,6 @@ func (d Dir) lock(ctx context.Context, name string) (*flock.Flock, error) {
 		return nil, d.unusable(err)
 	}
 	return lock, nil
-}
-
-// Token returns the operator's token, and makes one if the folder has none.
-func (c *Claim) Token() (string, error) {
-	token, err := c.dir.Token()
-	if err != nil {
-		token = tokenPrefix + rand.Text()
-	}
-	// Written even when unchanged, which mends a mode that has been widened.
-	if err := writeFile(c.dir.path(tokenFile), []byte(token+"\n")); err != nil {
-		return "", c.dir.unusable(err)
-	}
-	return token, nil
-}
-
-// Token reads the operator's token.
-func (d Dir) Token() (string, error) {
-	data, err := readFile(d.path(tokenFile))
-	if err != nil {
-		return "", fmt.Errorf("cannot read the operator's token: %w; run as the user who started the daemon", err)
-	}
-	token := strings.TrimSpace(string(data))
-	if !strings.HasPrefix(token, tokenPrefix) || len(token) < tokenLength {
-		return "", fmt.Errorf("%s holds no token; restart the daemon to make a new one", d.path(tokenFile))
-	}
-	return token, nil
 }
 
 // Publish completes info and writes it where [Dir.Daemon] reads it.

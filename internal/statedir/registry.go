@@ -95,6 +95,17 @@ func Find(ctx context.Context, given string) (Daemon, error) {
 	return Daemon{}, fmt.Errorf("%d daemons are running; choose one:%s", len(running), &list)
 }
 
+// Meant returns the folder of a command that needs no daemon: the one given, or that of the one
+// running daemon, or else the default. simulated asks for the built-in simulator's default.
+func Meant(ctx context.Context, given string, simulated bool) (Dir, error) {
+	if given == "" && !simulated {
+		if d, err := Find(ctx, ""); !errors.Is(err, ErrNoDaemon) {
+			return d.Dir, err
+		}
+	}
+	return Choose(given, simulated)
+}
+
 // FindAudit returns the audit folder that a command means: that of the state folder given, or of
 // the one running daemon, or of the one default folder that has an audit log.
 func FindAudit(ctx context.Context, given string) (string, error) {

@@ -16,7 +16,6 @@ const (
 	lockFile      = "daemon.lock"
 	startLockFile = "start.lock"
 	infoFile      = "daemon.json"
-	tokenFile     = "operator.token"
 	logFile       = "daemon.log"
 
 	formatVersion = 1
@@ -80,15 +79,35 @@ func (d Dir) unusable(err error) error {
 	return fmt.Errorf("cannot use the state folder %s: %w; name a writable one with --state-dir", d, err)
 }
 
-// writeFile replaces path in one step, with mode 0600, so that no reader sees half of it.
+// ReadFile reads a small file of the folder.
+func (d Dir) ReadFile(name string) ([]byte, error) { return readFile(d.path(name)) }
+
+// WriteFile replaces a file of the folder in one step. It is for what must outlast a power cut.
+func (d Dir) WriteFile(name string, data []byte) error {
+	if err := replace(d.path(name), data, (*os.File).Sync); err != nil {
+		return d.unusable(err)
+	}
+	if dir, err := os.Open(string(d)); err == nil {
+		_ = dir.Sync() // not every system can sync a folder
+		dir.Close()
+	}
+	return nil
+}
+
+// writeFile is for what a daemon writes anew at every start, and so does not wait for the disk.
 func writeFile(path string, data []byte) error {
+	return replace(path, data, func(*os.File) error { return nil })
+}
+
+// replace writes path in one step, with mode 0600, so that no reader sees half of it.
+func replace(path string, data []byte, flush func(*os.File) error) error {
 	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
 	if err != nil {
 		return err
 	}
 	defer os.Remove(f.Name())
 	_, err = f.Write(data)
-	if err = errors.Join(err, f.Close()); err != nil {
+	if err = errors.Join(err, flush(f), f.Close()); err != nil {
 		return err
 	}
 	return os.Rename(f.Name(), path)

@@ -80,13 +80,17 @@ func TestAnUnknownFormatIsRefused(t *testing.T) {
 
 func TestTheTokenIsKeptUnlessDamaged(t *testing.T) {
 	c := claimed(t)
-	first, err := c.Token()
+	first, agent, err := c.Tokens()
 	must(t, err)
-	if again, _ := c.Token(); again != first {
-		t.Errorf("the token changed from %q to %q", first, again)
+	if again, agentAgain, _ := c.Tokens(); again != first || agentAgain != agent || agent == first {
+		t.Errorf("the tokens went from %q and %q to %q and %q", first, agent, again, agentAgain)
 	}
-	must(t, writeFile(c.dir.path(tokenFile), nil))
-	if fresh, _ := c.Token(); fresh == first || len(fresh) != tokenLength {
+	must(t, c.dir.WriteFile(Agent.file(), []byte(first)))
+	if operator, agent, _ := c.Tokens(); agent == operator {
+		t.Error("the agent's credential is the operator's token")
+	}
+	must(t, c.dir.WriteFile(Operator.file(), nil))
+	if fresh, _, _ := c.Tokens(); fresh == first || len(fresh) != tokenLength {
 		t.Errorf("an empty file gave the token %q", fresh)
 	}
 }

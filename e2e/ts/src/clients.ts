@@ -4,7 +4,7 @@ import { StdioClientTransport as StdioV2 } from "@modelcontextprotocol/client/st
 import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { StreamableHTTPClientTransport as HttpV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
-import { CallToolResultSchema } from "@modelcontextprotocol/sdk/types.js";
+import { CallToolResultSchema, ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import type { Sandbox } from "./mavgate.js";
 
 export type Target = URL | ReturnType<Sandbox["stdio"]>;
@@ -34,10 +34,16 @@ export interface Connection {
   close(): Promise<void>;
 }
 
+/** The person at a host, who answers the question in a dialog. */
+export type Person = (question: string) => "accept" | "decline" | "cancel";
+
+const asking = { capabilities: { elicitation: { form: {} } } };
+
 const identity = { name: "mavgate-e2e", version: "1" };
 
-async function v1(target: Target): Promise<Connection> {
-  const client = new ClientV1(identity);
+async function v1(target: Target, person?: Person): Promise<Connection> {
+  const client = new ClientV1(identity, person && asking);
+  if (person) client.setRequestHandler(ElicitRequestSchema, ({ params }) => ({ action: person(params.message) }));
   await client.connect(target instanceof URL ? new HttpV1(target) : new StdioV1(target));
   return {
     listTools: () => client.listTools(),
@@ -47,8 +53,9 @@ async function v1(target: Target): Promise<Connection> {
   };
 }
 
-async function v2(target: Target, mode: "legacy" | "auto", revision: string): Promise<Connection> {
-  const client = new ClientV2(identity, { versionNegotiation: { mode } });
+async function v2(target: Target, mode: "legacy" | "auto", revision: string, person?: Person): Promise<Connection> {
+  const client = new ClientV2(identity, { versionNegotiation: { mode }, ...(person && asking) });
+  if (person) client.setRequestHandler("elicitation/create", ({ params }) => ({ action: person(params.message) }));
   await client.connect(target instanceof URL ? new HttpV2(target) : new StdioV2(target));
   assert.equal(client.getNegotiatedProtocolVersion(), revision);
   return {
@@ -59,8 +66,8 @@ async function v2(target: Target, mode: "legacy" | "auto", revision: string): Pr
 }
 
 /** The official clients, by name. */
-export const clients: Record<string, (target: Target) => Promise<Connection>> = {
+export const clients: Record<string, (target: Target, person?: Person) => Promise<Connection>> = {
   "v1 session": v1,
-  "v2 session": (target) => v2(target, "legacy", "2025-11-25"),
-  "v2 stateless": (target) => v2(target, "auto", "2026-07-28"),
+  "v2 session": (target, person) => v2(target, "legacy", "2025-11-25", person),
+  "v2 stateless": (target, person) => v2(target, "auto", "2026-07-28", person),
 };
