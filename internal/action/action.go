@@ -117,6 +117,8 @@ type (
 type Waypoint struct {
 	state.Point
 	Speed *geo.Speed `json:"speed_m_s,omitempty"`
+	// Stop is set by the gate where the vehicle must come to rest before it flies on.
+	Stop bool `json:"-"`
 }
 
 // Name implements Action.

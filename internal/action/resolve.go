@@ -134,7 +134,7 @@ func station(s *state.Snapshot, b Bounds) (here state.Point, heading geo.Degrees
 func cruise(s *state.Snapshot, b Bounds) geo.Speed {
 	switch own := s.Settings.Cruise; {
 	case s.Speed > 0:
-		return s.Speed
+		return min(s.Speed, b.MaxSpeed) // an envelope may have lowered it since
 	case own.Known() && own.Value > 0:
 		return min(own.Value, b.MaxSpeed)
 	}

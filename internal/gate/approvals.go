@@ -9,7 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"mavgate/internal/action"
 	"mavgate/internal/audit"
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
@@ -22,8 +21,8 @@ const (
 	ApprovalLasts = 2 * time.Minute
 	// maxWaiting keeps one caller from burying a request among others.
 	maxWaiting = 8
-	// samePad is how far a vehicle may have moved since its launch was put to the operator.
-	samePad geo.Meters = 10
+	// samePlace and sameHeight are how far a vehicle may have moved since its launch, or the stopping of its motors, was put to the operator.
+	samePlace, sameHeight geo.Meters = 10, 2
 )
 
 // Approval is a request that waits for the operator.
@@ -58,19 +57,23 @@ type approval struct {
 	expires time.Time
 	answer  answer
 	// What the operator was shown of the vehicle.
-	flying bool
-	at     geo.LatLon
+	flying, climbing bool
+	at               state.Position
 }
 
 // stale says how the vehicle has changed since the request, or "".
 func (a *approval) stale(s *state.Snapshot) string {
+	now := s.Position.Value
 	switch {
 	case a.flying && !s.Flying():
 		return "the vehicle has landed since"
-	case !a.flying && !s.OnGround():
+	case !a.flying && (!s.OnGround() || s.Climbing() && !a.climbing):
 		return "the vehicle has left the ground since"
-	case a.tier == action.Launch && a.at.Distance(s.Position.Value.At) > samePad:
-		return "the vehicle has been moved since"
+	case a.anywhere:
+	case a.at.At.Distance(now.At) > samePlace:
+		return "the vehicle has moved since"
+	case a.flying && now.Height.Over(a.at.Height) > sameHeight:
+		return "the vehicle has climbed since"
 	}
 	return ""
 }
@@ -79,8 +82,8 @@ func (a *approvals) prune(now time.Time) {
 	a.list = slices.DeleteFunc(a.list, func(x *approval) bool { return now.After(x.expires) })
 }
 
-// demandApproval spends the operator's approval of exactly this action, or else asks for one.
-func (g *Gate) demandApproval(p petition, s *state.Snapshot) error {
+// demandApproval spends the operator's approval of exactly this action, and gives its id, or else asks for one.
+func (g *Gate) demandApproval(p petition, s *state.Snapshot) (id string, err error) {
 	a := &g.approvals
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -91,24 +94,25 @@ func (g *Gate) demandApproval(p petition, s *state.Snapshot) error {
 		held := a.list[i]
 		switch stale = held.stale(s); {
 		case held.answer == denied:
-			return fault.New("approval.denied", "do not ask again; tell your human", "the operator denied this: %s", held.summary)
+			return "", fault.New("approval.denied", "do not ask again; tell your human", "the operator denied this: %s", held.summary)
 		case held.answer == waiting && stale == "":
-			return held.fault()
+			return "", held.fault()
 		}
 		if a.list = slices.Delete(a.list, i, i+1); stale == "" {
-			return nil
+			return held.id, nil
 		}
 	}
 	if n := len(slices.DeleteFunc(slices.Clone(a.list), func(x *approval) bool { return x.caller != p.caller })); n >= maxWaiting {
-		return fault.New("approval.too_many", "wait for the operator to answer those", "%d of your requests are before the operator already", n)
+		return "", fault.New("approval.too_many", "wait for the operator to answer those", "%d of your requests are before the operator already", n)
 	}
-	fresh := &approval{petition: p, id: strings.ToLower(rand.Text()[:8]), expires: s.Now.Add(ApprovalWaits), flying: s.Flying(), at: s.Position.Value.At}
+	fresh := &approval{petition: p, id: strings.ToLower(rand.Text()[:8]), expires: s.Now.Add(ApprovalWaits),
+		flying: s.Flying(), climbing: s.Climbing(), at: s.Position.Value}
 	a.list = append(a.list, fresh)
 	g.log.Warn(fmt.Sprintf("%s asks %s to %s. Answer with `mavgate approve %s` or `mavgate deny %[4]s`", p.caller, p.vehicle, p.summary, fresh.id))
 	if stale != "" {
-		return fresh.fault().Adding("the earlier request is void, because %s", stale)
+		return "", fresh.fault().Adding("the earlier request is void, because %s", stale)
 	}
-	return fresh.fault()
+	return "", fresh.fault()
 }
 
 func (a *approval) fault() *fault.Fault {

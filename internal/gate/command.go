@@ -10,6 +10,8 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
@@ -65,6 +67,8 @@ type job struct {
 	// follows is the id of the order that asked for this action, or 0 when a caller did.
 	follows int
 	cancel  context.CancelCauseFunc
+	// interrupts is set for a recovery that cancelled another command.
+	interrupts bool
 	// commit unties the job from its caller's context.
 	commit func() bool
 	// settled is claimed by whichever comes first: the job's end, or its caller's leaving.
@@ -178,6 +182,19 @@ func (j *job) complete(ctx context.Context) (err error) {
 	return j.execute(ctx, &s)
 }
 
+// prepare learns what the verdict needs and telemetry does not bring by itself.
+func (j *job) prepare(ctx context.Context) (err error) {
+	if a, ok := j.Action.(action.SetParameter); ok {
+		// Nobody is asked to confirm a name that does not exist.
+		j.outcome.Before, err = View{craft: j.craft}.Parameter(ctx, a.Parameter)
+	} else if s := j.craft.Snapshot(); j.interrupts && s.Disarmed() {
+		// An arming may be on its way, and "already disarmed" would leave the motors turning.
+		settled := s.Now.Add(nextReport / 2)
+		exchange.Await(ctx, j.craft, nextReport, func(s *state.Snapshot) bool { return !s.Disarmed() || s.Heartbeat.Since(settled) }, mav.MsgHeartbeat)
+	}
+	return err
+}
+
 // judge resolves the action against the latest state and applies every rule. It waits for a take-off to end first:
 // ArduCopter lets a goto replace the climb, and would drag itself along the ground or never leave it.
 func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
@@ -211,7 +228,7 @@ func (j *job) verdict(s *state.Snapshot) *fault.Fault {
 }
 
 func (j *job) input(a action.Action, s *state.Snapshot) safety.Input {
-	return safety.Input{Action: a, State: s, Limits: j.craft.limits(s), Confirmed: j.confirmed, By: j.By, ReadScope: j.ReadScope}
+	return safety.Input{Action: a, State: s, Limits: j.craft.limits(s), Confirmed: j.confirmed, By: j.By, Follows: j.follows != 0, ReadScope: j.ReadScope}
 }
 
 func (j *job) check(s *state.Snapshot) *fault.Fault {

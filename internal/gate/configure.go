@@ -9,14 +9,6 @@ import (
 	"mavgate/internal/state"
 )
 
-// prepare reads the parameter that a write would change, so that nobody is asked to confirm a name that does not exist.
-func (j *job) prepare(ctx context.Context) (err error) {
-	if a, ok := j.Action.(action.SetParameter); ok {
-		j.outcome.Before, err = View{craft: j.craft}.Parameter(ctx, a.Parameter)
-	}
-	return err
-}
-
 func (x *session) setParameter(ctx context.Context, a action.SetParameter) (err error) {
 	x.outcome.Before, x.outcome.After, err = exchange.WriteParameter(ctx, x, a.Parameter, a.Value, x.driver.Encoding())
 	return err

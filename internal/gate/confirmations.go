@@ -69,3 +69,10 @@ func (c *confirmations) issue(p petition, now time.Time) error {
 	c.tokens = append(c.tokens, confirmation{petition: p, token: f.ConfirmationToken, expires: now.Add(tokenLasts)})
 	return f
 }
+
+// void drops every token for a vehicle.
+func (c *confirmations) void(vehicle string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.tokens = slices.DeleteFunc(c.tokens, func(x confirmation) bool { return x.vehicle == vehicle })
+}

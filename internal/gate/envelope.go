@@ -31,9 +31,10 @@ type envelope struct {
 // open reports whether launches are approved.
 func (e *envelope) open(s *state.Snapshot) bool { return e != nil && s.Now.Before(e.until) }
 
-// binds reports whether its limits hold. They go on holding for a flight that outlasts it, which the monitor brings home.
+// binds reports whether its limits hold. They go on holding for a flight that outlasts it, which the monitor brings home,
+// and for a command that is on its way: a launch allowed in its last moment has not armed the vehicle yet.
 func (e *envelope) binds(s *state.Snapshot) bool {
-	return e.open(s) || e != nil && s.Heartbeat.Value.Armed
+	return e.open(s) || e != nil && (s.Heartbeat.Value.Armed || s.Pending != "")
 }
 
 func (c *craft) limits(s *state.Snapshot) safety.Limits {
@@ -68,6 +69,7 @@ func (g *Gate) ApproveEnvelope(vehicle string, e Envelope) error {
 		return err
 	}
 	c.envelope.Store(&envelope{limits: l, until: s.Now.Add(e.Duration)})
+	c.grants.revoke() // it may replace a longer one
 	c.Alert("envelope.approved", fmt.Sprintf("the operator approved launches for %s, within %g m, %g m high, %g m/s and %d zones",
 		e.Duration, l.Radius, l.MaxAltitude, l.MaxSpeed, len(l.Zones.Zones())))
 	return nil

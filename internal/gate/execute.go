@@ -11,7 +11,6 @@ import (
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/gate/internal/vehicle"
 	"mavgate/internal/mavlink/mav"
-	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
@@ -74,7 +73,7 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 	case action.Hold:
 		return x.hold(ctx)
 	case action.Land:
-		return x.begin(a, order.Land, func() error { return driver.Land(ctx, x) })
+		return x.land(ctx, s)
 	case action.Return:
 		return x.goHome(ctx, a, s)
 	case action.Detour:
@@ -90,6 +89,7 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 // begin sends a command that starts an order, and has telemetry follow it. It does that for a command
 // whose outcome is unknown too, so that the truth comes out when the link is back.
 func (x *session) begin(a action.Action, track func(*state.Snapshot) order.Tracker, send func() error) error {
+	x.craft.paced.Store(false)
 	if x.follows != 0 {
 		return send()
 	}
@@ -100,73 +100,17 @@ func (x *session) begin(a action.Action, track func(*state.Snapshot) order.Track
 		// The order starts from where the command found the vehicle, and counts only reports from now on.
 		after := x.Snapshot()
 		before.Now, before.Clock = after.Now, after.Clock
-		x.Begin(state.Order{Name: a.Name(), By: x.By, Why: x.why}, track(&before))
+		tracker := track(&before)
+		if err != nil && action.LeastTier(a) == action.Recover {
+			tracker = order.Insisting(&before, a, tracker)
+		}
+		x.Begin(state.Order{Name: a.Name(), By: x.By, Why: x.why}, tracker)
 	}
 	return err
 }
 
 func (x *session) hold(ctx context.Context) error {
 	return x.begin(action.Hold{}, order.Hold, func() error { return x.driver.Hold(ctx, x) })
-}
-
-// goHome is never refused for geometry: it goes round what is in the way, or else says that it could not.
-func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot) error {
-	if a.Direct {
-		return x.goStraightHome(ctx)
-	}
-	limits := x.craft.limits(s)
-	way := x.planReturn(s, limits)
-	if handedOver := s.Returning() && s.Heartbeat.Value.Mode.Descends(); len(way.Legs) > 0 && !handedOver {
-		err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.Homeward(s, limits) }, func() error { return x.driver.Hold(ctx, x) })
-		if err == nil || ctx.Err() != nil {
-			return err
-		}
-		way.Problem = "the vehicle could not be stopped for the way round: " + err.Error()
-	}
-	if way.Problem != "" {
-		x.Alert("order.changed", way.Problem+"; the autopilot's own return goes straight home, and may cross the geofence")
-	}
-	return x.goStraightHome(ctx)
-}
-
-// planReturn survives a fault in the geometry, which must not keep an aircraft from coming home.
-func (x *session) planReturn(s *state.Snapshot, limits safety.Limits) (way safety.WayHome) {
-	defer func() {
-		if p := recover(); p != nil {
-			way = safety.WayHome{Problem: fmt.Sprintf("mavgate failed to plan the way home (%v)", p)}
-		}
-	}()
-	return safety.PlanReturn(s, limits)
-}
-
-// goStraightHome lands in place if the autopilot cannot find its way.
-func (x *session) goStraightHome(ctx context.Context) error {
-	err := x.begin(action.Return{}, order.Return, func() error { return x.driver.Return(ctx, x) })
-	s := x.Snapshot()
-	if _, located := s.Pose(); located || !fault.Is(err, fault.Refused) {
-		return err
-	}
-	if x.begin(action.Land{}, order.Land, func() error { return x.driver.Land(ctx, x) }) != nil {
-		return err
-	}
-	f := fault.From(err).Adding("it has no position to return by, so it is landing where it is")
-	f.Remedy = "call wait to follow the landing, and tell your human"
-	return f
-}
-
-func (x *session) goTo(ctx context.Context, a action.Goto, s *state.Snapshot) error {
-	leg := autopilot.Leg{Point: a.To, AMSL: a.To.Height.AMSL(s.Position.Value.HomeAMSL()), Heading: *a.Heading, Speed: a.Speed}
-	var started bool
-	err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.Goto(s, a, leg.AMSL) }, func() (err error) {
-		started, err = x.driver.Goto(ctx, x, leg)
-		return err
-	})
-	// A refused goto may still have changed the mode, and half of one flies at the wrong speed.
-	if now := x.Snapshot(); x.follows == 0 && (fault.Is(err, fault.Refused) || fault.Is(err, fault.NoEffect)) &&
-		(started || now.Heartbeat.Value.Mode != s.Heartbeat.Value.Mode) && x.hold(ctx) == nil {
-		return fault.From(err).Adding("the vehicle is now holding")
-	}
-	return err
 }
 
 func (x *session) setSpeed(ctx context.Context, a action.SetSpeed, s *state.Snapshot) error {

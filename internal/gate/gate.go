@@ -75,6 +75,8 @@ type craft struct {
 	// base is the operator's standing limits, which an approved envelope can only narrow.
 	base     safety.Limits
 	envelope atomic.Pointer[envelope]
+	// paced is set while the last motion was a goto whose speed the autopilot took.
+	paced atomic.Bool
 	// called is when a commander last called, in Unix nanoseconds.
 	called   atomic.Int64
 	recorder atomic.Pointer[flightlog.Recorder]

@@ -24,10 +24,12 @@ type grants struct {
 func (g *grants) armed(caller string, s *state.Snapshot, confirmedNow bool) {
 	g.mu.Lock()
 	defer g.mu.Unlock()
-	g.caller, g.arming = caller, s.Arming.Count
 	if confirmedNow {
 		g.at = s.Now
+	} else if caller != g.caller {
+		g.at = time.Time{} // what is left of one caller's two minutes does not pass to another
 	}
+	g.caller, g.arming = caller, s.Arming.Count
 }
 
 func (g *grants) revoke() {

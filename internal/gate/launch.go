@@ -10,6 +10,7 @@ import (
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
@@ -82,8 +83,8 @@ func (x *session) armAfresh(ctx context.Context) error {
 		return s.Disarmed() || s.Arming.Flown || idle == 0 || idled <= max(idle-spinUp, idle/2) || idled > idle+timerSlack
 	}, mav.MsgHeartbeat)
 	s := x.Snapshot()
-	if s.Disarmed() && !s.Arming.TimedOut && !x.asksToArm() {
-		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "someone disarmed the vehicle")
+	if s.Disarmed() && !x.asksToArm() && !x.craft.grants.covers(x.Caller, &s) {
+		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "the vehicle is no longer armed: someone disarmed it, or the confirmation has lapsed")
 	}
 	asked := x.asksToArm()
 	x.outcome.Rearmed = x.outcome.Rearmed || s.Disarmed() && !asked
@@ -92,8 +93,13 @@ func (x *session) armAfresh(ctx context.Context) error {
 
 // asksToArm reports whether the caller asked for arming in this call, and is not relying on an earlier one.
 func (x *session) asksToArm() bool {
-	t, ok := x.Action.(action.Takeoff)
-	return ok && t.Arm
+	switch a := x.Action.(type) {
+	case action.Takeoff:
+		return a.Arm
+	case action.FlyMission:
+		return a.Arm
+	}
+	return false
 }
 
 func (x *session) standDown(ctx context.Context) error {
@@ -134,14 +140,14 @@ func (x *session) flyMission(ctx context.Context, a action.FlyMission) error {
 			return err
 		}
 	}
-	plan := x.driver.Compile(a.Waypoints, s.Position.Value, onGround)
+	plan := x.driver.Compile(safety.WithStops(a.Waypoints, &s, x.craft.limits(&s)), s.Position.Value, onGround)
 	if err := plan.Store(ctx, x); err != nil {
 		return err
 	}
 
 	start := func() error {
 		err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.NewMission(s, a.Waypoints, plan.Seqs) },
-			func() error { return x.driver.StartMission(ctx, x, plan) })
+			func() error { return x.driver.StartMission(ctx, onCourse{x}, plan) })
 		if now := x.Snapshot(); err != nil {
 			return fault.From(err).Quoting(now.Complaints(uploaded)) // PX4 gives its reason at the upload
 		}

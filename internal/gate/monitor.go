@@ -68,7 +68,9 @@ func (w *watcher) look() {
 			seen = &sighting{since: s.Clock, keeps: d.Keeps}
 			w.seen[d.Kind] = seen
 		}
-		if !seen.dealt && s.Clock-seen.since >= d.After && s.Now.Sub(seen.tried) >= retryAfter {
+		// An aircraft that the monitor has, and that has stopped coming down, is told again.
+		again := d.Keeps && d.Action != nil && s.Owner.By == state.Monitor && s.Order.Status != state.Running
+		if (!seen.dealt || again) && s.Clock-seen.since >= d.After && s.Now.Sub(seen.tried) >= retryAfter {
 			w.act(d, seen)
 			return // what follows was judged before that
 		}

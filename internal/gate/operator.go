@@ -55,7 +55,7 @@ func (g *Gate) Stop(ctx context.Context, vehicle string, then action.Action) ([]
 
 func (g *Gate) stop(ctx context.Context, c *craft, then action.Action) StopReport {
 	const why, locked = "the operator stopped the aircraft", "; agents are locked out until `mavgate release`"
-	g.shutOut(c, why)
+	saved := g.shutOut(c, why)
 	_, err := g.asOperator(ctx, c, then, why)
 	r := StopReport{Vehicle: c.id, Message: then.Name() + " has begun" + locked}
 	if fault.Is(err, "state.on_ground") {
@@ -63,24 +63,35 @@ func (g *Gate) stop(ctx context.Context, c *craft, then action.Action) StopRepor
 	} else if err != nil {
 		r.Failed, r.Message = true, fmt.Sprintf("%s failed: %v%s", then.Name(), err, locked)
 	}
-	if err := g.saveStop(c); err != nil {
+	if err := <-saved; err != nil {
 		r.Message += fmt.Sprintf("; the lock will not survive a restart: %v", err)
 	}
 	return r
 }
 
 // shutOut takes from agents all that they hold: the aircraft, their waiting commands and their approvals.
-func (g *Gate) shutOut(c *craft, why string) {
+// The lock goes to the disk meanwhile, so that neither a slow disk delays the stop nor a crash during it unlocks.
+func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 	c.Lock(why)
 	c.queue.dropAgents(why)
 	c.grants.revoke()
 	g.approvals.void(c.id)
+	g.confirmations.void(c.id)
+
+	result := make(chan error, 1)
+	if !g.spawn(func() { result <- g.saveStop(c) }) {
+		result <- g.saveStop(c)
+	}
+	return result
 }
 
 // The file's being there is the lock, so that one that cannot be read still locks.
 func (g *Gate) stopFile(c *craft) string { return filepath.Join(g.stateDir, "stops", c.id+".json") }
 
 func (g *Gate) saveStop(c *craft) error {
+	if _, err := os.Stat(g.stopFile(c)); err == nil {
+		return nil
+	}
 	if err := os.MkdirAll(filepath.Dir(g.stopFile(c)), 0o700); err != nil {
 		return err
 	}
@@ -88,7 +99,7 @@ func (g *Gate) saveStop(c *craft) error {
 }
 
 func (g *Gate) restoreStop(c *craft) {
-	if _, err := os.Stat(g.stopFile(c)); err == nil {
+	if _, err := os.Stat(g.stopFile(c)); !errors.Is(err, fs.ErrNotExist) {
 		c.Lock("the operator's stop from before the restart still stands")
 	}
 }

@@ -14,18 +14,26 @@ import (
 func (j *job) permit(s *state.Snapshot) error {
 	in := j.input(j.outcome.Action, s)
 	j.consented = j.Confirm
+	envelope := j.craft.envelope.Load()
 	switch tier := in.Tier(); {
 	case j.By != state.Agents:
 		return nil
 	case tier == action.Configure:
 		return j.gate.confirmations.redeem(j.petition(tier, s), j.Token, s.Now)
-	case tier == action.Launch && in.Limits.Operator && (j.craft.grants.covers(j.Caller, s) || j.craft.envelope.Load().open(s)):
-		j.consented = false
+	case tier != action.Critical && (tier != action.Launch || !in.Limits.Operator):
 		return nil
-	case tier == action.Critical, tier == action.Launch && in.Limits.Operator:
-		return j.gate.demandApproval(j.petition(tier, s), s)
+	case tier == action.Launch && envelope.open(s):
+		// The two minutes that an arming starts must not outlast the envelope.
+		j.consented, j.why = j.Confirm && envelope.until.Sub(s.Now) >= ConfirmationLasts, "inside the approved envelope"
+		return nil
+	case tier == action.Launch && j.craft.grants.covers(j.Caller, s):
+		j.consented, j.why = false, "covered by the approval of this caller's arming"
+		return nil
+	default:
+		id, err := j.gate.demandApproval(j.petition(tier, s), s)
+		j.why = "approved as request " + id
+		return err
 	}
-	return nil
 }
 
 // petition is one exact action that a caller wants, which is what a token or an approval is bound to.
@@ -35,6 +43,8 @@ type petition struct {
 	// action is the name and the arguments, as the caller gave them.
 	action  string
 	summary string
+	// anywhere is set when it matters only whether the vehicle flies, and not where it is.
+	anywhere bool
 }
 
 func (p petition) same(q petition) bool {
@@ -46,7 +56,8 @@ func (j *job) petition(tier action.Tier, s *state.Snapshot) petition {
 	if err != nil {
 		panic(err) // only a NaN does that, and the rules have refused it
 	}
-	return petition{caller: j.Caller, vehicle: j.Vehicle, tier: tier, action: string(data), summary: j.summary(s)}
+	_, parameter := j.Action.(action.SetParameter)
+	return petition{caller: j.Caller, vehicle: j.Vehicle, tier: tier, action: string(data), summary: j.summary(s), anywhere: parameter}
 }
 
 // summary says what will happen, for the person who must decide. It holds no words of the caller's.
@@ -54,7 +65,7 @@ func (j *job) summary(s *state.Snapshot) string {
 	where := "on the ground"
 	if p, ok := s.Fix(); s.Flying() && ok {
 		where = fmt.Sprintf("IN THE AIR at %.0f m", p.Height)
-	} else if !s.OnGround() {
+	} else if !s.OnGround() || s.Climbing() {
 		where = "IN THE AIR"
 	}
 	switch a := j.outcome.Action.(type) {

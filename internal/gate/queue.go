@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/state"
 )
@@ -32,16 +33,29 @@ func (q *queue) join(j *job) error {
 	case j.follows != 0 && len(q.jobs) > 0:
 		return fault.New("vehicle.busy", "", "a caller's command comes first")
 	case j.recovers():
-		for _, earlier := range q.jobs {
-			earlier.cancel(fault.New(fault.Superseded, "call get_telemetry to see where things stand",
-				"%s was overtaken by %s", earlier.Action.Name(), j.Action.Name()))
-		}
+		q.overtake(j, func(earlier *job) bool { return rank[earlier.By] <= rank[j.By] })
 	case len(q.jobs) >= maxQueued:
 		return fault.New("vehicle.busy", "wait for the earlier calls to return", "%d commands are already waiting for this vehicle", maxQueued)
+	}
+	if s := j.craft.Snapshot(); j.Action == (action.Disarm{}) && s.OnGround() {
+		q.overtake(j, func(earlier *job) bool { return earlier.By == state.Agents }) // or a mission's upload would end in a launch
 	}
 	q.jobs = append(q.jobs, j)
 	q.announce(j.craft)
 	return nil
+}
+
+// rank keeps a command that is about to be refused from cancelling a higher owner's.
+var rank = map[state.Owner]int{state.Operator: 1, state.Monitor: 1}
+
+func (q *queue) overtake(j *job, yields func(*job) bool) {
+	for _, earlier := range q.jobs {
+		if yields(earlier) {
+			j.interrupts = true
+			earlier.cancel(fault.New(fault.Superseded, "call get_telemetry to see where things stand",
+				"%s was overtaken by %s", earlier.Action.Name(), j.Action.Name()))
+		}
+	}
 }
 
 func (q *queue) leave(j *job) {

@@ -94,10 +94,15 @@ var failsafeOwns = Rule{ID: "owner.failsafe", Refuses: "every command during an 
 			return nil
 		}
 		remedy := askForRelease
-		if !s.Heartbeat.Value.Mode.Descends() {
+		if mode := s.Heartbeat.Value.Mode; !mode.Descends() || !s.Owner.Acted && s.Order.Status == state.Running {
 			switch in.Action.(type) {
 			case action.Land, action.Return, action.Detour, action.Disarm:
 				return nil
+			case action.Hold:
+				// PX4's failsafe begins in Hold, and a hold of ours would cancel it. One that lets a mission run on is only a flag.
+				if !s.Owner.Acted && (in.By != state.Agents || in.Follows || mode.Word == state.InMission) {
+					return nil
+				}
 			}
 			remedy = "call land or return_to_launch, and tell your human"
 		}
@@ -108,7 +113,7 @@ var failsafeOwns = Rule{ID: "owner.failsafe", Refuses: "every command during an 
 var monitorOwns = Rule{ID: "owner.monitor", Refuses: "every command, hold included, while the monitor is bringing the aircraft home; the operator may still land it",
 	check: func(in Input) *refusal {
 		_, lands := in.Action.(action.Land)
-		if in.State.Owner.By != state.Monitor || in.By == state.Monitor || in.By == state.Operator && lands {
+		if in.State.Owner.By != state.Monitor || in.By == state.Monitor || in.By == state.Operator && lands || in.Follows && in.recovers() {
 			return nil
 		}
 		return refuse("call wait, and tell your human; control returns on disarming, or when the operator runs `mavgate release`",

@@ -2,45 +2,10 @@ package safety
 
 import (
 	"fmt"
-	"math"
 
 	"mavgate/internal/fence"
 	"mavgate/internal/geo"
-	"mavgate/internal/state"
 )
-
-// brakes is a model of stopping: some seconds at full speed, then a steady deceleration.
-type brakes struct{ seconds, deceleration float64 }
-
-var (
-	// recorded covers the stops seen on real firmware: 21 m from 10 m/s on ArduCopter, and 8 m from 4 m/s on PX4.
-	recorded = brakes{seconds: 1.2, deceleration: 2.5}
-	// planned adds a lost frame and a heavier aircraft.
-	planned = brakes{seconds: 1.7, deceleration: 2}
-)
-
-// distance keeps the sign of the speed.
-func (b brakes) distance(v geo.Speed) geo.Meters {
-	return geo.Meters(float64(v) * (b.seconds + math.Abs(float64(v))/(2*b.deceleration)))
-}
-
-// hovering is a speed that is only the estimate's noise.
-const hovering geo.Speed = 1
-
-// stop is where a moving vehicle comes to rest. One that is flying at an aim slows down for it by itself.
-func (b brakes) stop(p state.Position, aim *geo.LatLon) geo.LatLon {
-	speed := p.GroundSpeed()
-	if speed < hovering {
-		return p.At
-	}
-	if aim == nil {
-		return p.At.Along(geo.FromRadians(math.Atan2(float64(p.East), float64(p.North))), b.distance(speed), 0)
-	}
-	bearing := p.At.Bearing(*aim)
-	sin, cos := math.Sincos(bearing.Radians())
-	along, across := p.North*geo.Speed(cos)+p.East*geo.Speed(sin), p.East*geo.Speed(cos)-p.North*geo.Speed(sin)
-	return p.At.Along(bearing, min(b.distance(along), p.At.Distance(*aim)), b.distance(across))
-}
 
 func zoneName(z *fence.Zone) string {
 	if z.KeepIn {
@@ -80,9 +45,18 @@ func against(z *fence.Zone, clearance geo.Meters) string {
 }
 
 // inPlace reports whether a target is only a turn or a change of height, which the margin does not forbid.
-func inPlace(s *state.Snapshot, at geo.LatLon) bool {
+// A step towards the fence is neither, however small, or a row of them would creep through the margin.
+func inPlace(in Input, at geo.LatLon) bool {
+	const rounding geo.Meters = 0.05
+	s := in.State
 	p, ok := s.Pose()
-	return ok && p.At.Distance(at) <= straightUp
+	if !ok || s.Anchor == nil || !(p.At.Distance(at) <= straightUp) {
+		return false
+	}
+	whole := in.Limits.Fence(*s.Anchor)
+	here, _ := whole.Clearance(p.At)
+	there, _ := whole.Clearance(at)
+	return there >= here-rounding || s.Order.Goal != nil && s.Order.Goal.Distance(at) <= rounding
 }
 
 // A circle is convex, so a leg between two points inside it stays inside, and one from outside enters once.
@@ -102,7 +76,7 @@ var radius = Rule{ID: "geofence.radius", Refuses: "a target further from the fir
 				return nil
 			}
 			distance := centre.Distance(*t.at)
-			if distance <= reach || distance <= limit-in.Limits.Margin/2 && inPlace(in.State, *t.at) {
+			if distance <= reach || distance <= limit-in.Limits.Margin/2 && inPlace(in, *t.at) {
 				return nil
 			}
 			remedy := fmt.Sprintf("choose a point within %g m of %s", reach, centre)
@@ -127,7 +101,7 @@ func zoneRule(id, refuses string, keepIn bool) Rule {
 				return nil
 			}
 			margin := in.Limits.Margin
-			if t.waypoint <= 1 && inPlace(in.State, *t.at) {
+			if t.waypoint <= 1 && inPlace(in, *t.at) {
 				margin /= 2
 			}
 			breach, bad := in.Limits.Zones.CheckEscape(from, *t.at, margin)
@@ -148,34 +122,3 @@ var (
 	keepIn  = zoneRule("geofence.polygon", "a leg that leaves a keep-in zone or comes within the margin of its edge", true)
 	keepOut = zoneRule("geofence.keep_out", "a leg that enters a keep-out zone or comes within the margin of it", false)
 )
-
-// maxFan bounds the work of checking one turn.
-const maxFan = 16
-
-// A moving vehicle does not turn on the spot. Its curve lies in the triangle of where it is, where it would stop, and its target.
-var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the vehicle's speed would carry it through the fence in the turn",
-	check: func(in Input) *refusal {
-		p, located := in.State.Pose()
-		to, steers := firstPoint(in.Action)
-		if !located || !steers || in.State.Anchor == nil || p.GroundSpeed() < hovering {
-			return nil
-		}
-		whole, stop := in.Limits.Fence(*in.State.Anchor), planned.stop(p, &to.LatLon)
-		if c, _ := whole.Clearance(p.At); c < 0 {
-			return nil // outside already, and the zone rules have seen to it that this leads back
-		}
-		// Legs from along the braking path sweep the triangle, closely enough that their margins touch.
-		east, north := p.At.To(stop)
-		margin := in.Limits.Margin / 2
-		legs := min(int(stop.DistanceToLeg(p.At, to.LatLon)/max(2*margin, 1))+1, maxFan)
-		breach, bad := whole.CheckLeg(p.At, stop, 0)
-		for i := 1; i <= legs && !bad; i++ {
-			share := geo.Meters(i) / geo.Meters(legs)
-			breach, bad = whole.CheckEscape(p.At.Offset(east*share, north*share), to.LatLon, margin)
-		}
-		if !bad {
-			return nil
-		}
-		return refuse("call wait to let the present leg end, or hold and then wait; then repeat the call",
-			"at %.1f m/s the vehicle needs about %.0f m to turn, which could carry it %s", p.GroundSpeed(), p.At.Distance(stop), against(breach.Zone, breach.Clearance))
-	}}

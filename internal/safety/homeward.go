@@ -16,6 +16,29 @@ type WayHome struct {
 	Problem string
 }
 
+// ownReturnUnfit reports whether the autopilot's own return breaks the limits wherever it begins.
+func ownReturnUnfit(s *state.Snapshot, l Limits) bool {
+	set := s.Settings
+	return set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
+		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)
+}
+
+// MustStopToPlan reports whether a return has to begin with a stop, because what is known now cannot show
+// that the autopilot's own is safe: reports are missing, or the vehicle is moving with a zone near its way home.
+func MustStopToPlan(s *state.Snapshot, l Limits) bool {
+	if lost := s.Estimator.Known() && !s.Estimator.Value; lost || !s.Heartbeat.Value.Armed || s.OnGround() || !s.Home.Known() {
+		return false
+	}
+	p, located := s.Pose()
+	_, oriented := s.Attitude.Fresh(s.Now)
+	if !located || !oriented || !s.Flying() {
+		return l.Zones != nil || ownReturnUnfit(s, l)
+	}
+	doubt := p.At.Distance(furthest(s, p, l))
+	_, near := l.Zones.CheckLeg(p.At, s.Home.Value.At, l.Margin+doubt)
+	return doubt > 0 && near
+}
+
 // PlanReturn finds the way home from where the vehicle will stop.
 func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	p, located := s.Pose()
@@ -36,8 +59,7 @@ func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	}
 
 	set := s.Settings
-	way := WayHome{Land: set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
-		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)}
+	way := WayHome{Land: ownReturnUnfit(s, l)}
 	if !way.Land {
 		route = route[:len(route)-1]
 	}

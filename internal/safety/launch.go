@@ -59,11 +59,14 @@ var returnHeight = Rule{ID: "return.height", Refuses: "a launch when the autopil
 			"the autopilot returns home at %g m (%s), above the ceiling of %g m", h.Value, h.Parameter, in.Limits.MaxAltitude)
 	}}
 
-var takeoffStartsMission = Rule{ID: "takeoff.starts_mission", Refuses: "a take-off after which the autopilot would fly its stored, unchecked mission",
+var takeoffStartsMission = Rule{ID: "takeoff.starts_mission", Transient: true, Refuses: "a take-off after which the autopilot would fly its stored, unchecked mission",
 	check: func(in Input) *refusal {
 		starts := in.State.Settings.TakeoffStartsMission
 		if _, ok := in.Action.(action.Takeoff); !ok || !starts.Value {
 			return nil
+		}
+		if !starts.Known() {
+			return refuse("try again", "the autopilot has not yet said whether it starts its stored mission after a take-off")
 		}
 		return refuse("the operator must set "+starts.Parameter+" to 0",
 			"the autopilot is set to start its stored mission after a take-off (%s), and the gate has not checked that mission", starts.Parameter)

@@ -39,7 +39,7 @@ const (
 func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 	mode, _ := s.Mode()
 	if !s.Connected() || !s.Flying() || !s.Identity.Supported || s.Link.Replay || !mode.Commandable() ||
-		s.Owner.By == state.Pilot || s.Owner.By == state.Failsafe && mode.Descends() {
+		s.Owner.By == state.Pilot || s.Owner.By == state.Failsafe && s.Owner.Acted && mode.Descends() {
 		return nil
 	}
 	var dangers []Danger
@@ -82,22 +82,18 @@ func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 
 // breaches stop a vehicle that is on its way out, and then leave it to the agent, who may bring it back in.
 func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) {
-	var aim *geo.LatLon
-	var hold action.Action = action.Hold{}
-	if s.Order.Status == state.Running {
-		aim = s.Order.Aim
-		if s.Order.Name == hold.Name() {
-			return nil
-		}
+	hold := action.Hold{}
+	if s.Order.Status == state.Running && (s.Order.Name == hold.Name() || s.Order.Name == (action.Land{}).Name()) {
+		return nil // it is stopping already
 	}
-	whole, stop := l.Fence(*s.Anchor), recorded.stop(p, aim)
+	whole, stop := l.Fence(*s.Anchor), recorded.stop(p, aim(s))
 	here, zone := whole.Clearance(p.At)
 	if here >= 0 {
 		if breach, bad := whole.CheckLeg(p.At, stop, 0); bad {
 			dangers = append(dangers, Danger{Kind: "geofence.predicted", Action: hold, After: glimpse,
 				Why: fmt.Sprintf("at %.1f m/s the vehicle was about to cross the edge of %s; holding", p.GroundSpeed(), zoneName(breach.Zone))})
 		}
-	} else if there, _ := whole.Clearance(stop); there < here-1 && aim == nil {
+	} else if there, _ := whole.Clearance(stop); there < here-1 && aim(s) == nil {
 		dangers = append(dangers, Danger{Kind: "geofence.predicted", Action: hold, After: glimpse,
 			Why: fmt.Sprintf("the vehicle is %s and moving further; holding", against(zone, here))})
 	} else {

@@ -29,7 +29,7 @@ var notArmed = Rule{ID: "state.not_armed", Refuses: "a take-off or a mission for
 			}
 		case action.FlyMission:
 			if !a.Arm {
-				return refuse("with your human's consent, call arm or takeoff first", "the vehicle is not armed")
+				return refuse("with your human's consent, call arm or takeoff first, or add arm=true and confirm=true", "the vehicle is not armed")
 			}
 		}
 		return nil

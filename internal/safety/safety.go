@@ -20,6 +20,8 @@ type Input struct {
 	Confirmed bool
 	// By is who asks: an agent, the monitor or the operator.
 	By state.Owner
+	// Follows is set when the running order, and no caller, asks.
+	Follows bool
 	// ReadScope is set for a caller whose token only reads.
 	ReadScope bool
 }

@@ -33,6 +33,8 @@ const (
 type Ownership struct {
 	By  Owner
 	Why string
+	// Acted is set when the owner changed the mode. A failsafe may only raise its flag.
+	Acted bool
 	// Takeovers counts the times that the aircraft was taken from us.
 	Takeovers int
 }

@@ -57,7 +57,7 @@ type Settings struct {
 	Cruise Setting[geo.Speed]
 	// IdleDisarm is how long the motors idle on the ground before the autopilot stops them; 0 is for ever.
 	IdleDisarm Setting[time.Duration]
-	// TakeoffStartsMission is set when the autopilot flies its stored mission after every take-off.
+	// TakeoffStartsMission is set when the autopilot flies its stored mission after every take-off, or may, since it has not said.
 	TakeoffStartsMission Setting[bool]
 	LinkFailsafe         Setting[bool]
 	// LinkFailsafeSystem is the one system id whose heartbeat feeds that failsafe. PX4 takes any.

@@ -70,7 +70,11 @@ func failure(err error) Result { return Result{JSON: mustJSON(fault.From(err)), 
 // Call runs a tool. Whatever goes wrong, a panic included, comes back as a failure.
 func (c *Catalog) Call(ctx context.Context, call Call) Result {
 	in := &invocation{Call: call, catalog: c}
-	return c.withAlerts(call.Caller, c.guarded(in, func() Result { return c.dispatch(ctx, in) }))
+	r := c.guarded(in, func() Result { return c.dispatch(ctx, in) })
+	if ctx.Err() != nil {
+		return r // nobody reads this one, so the alerts wait for the next
+	}
+	return c.withAlerts(call.Caller, r)
 }
 
 func (c *Catalog) guarded(in *invocation, run func() Result) (r Result) {

@@ -3,6 +3,7 @@ package tools
 import (
 	"context"
 
+	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
 
@@ -23,12 +24,13 @@ func identityOf(s *state.Snapshot) identity {
 }
 
 type capabilities struct {
-	Adapter      string     `json:"adapter"`
-	Capabilities []string   `json:"capabilities"`
-	Guardrails   guardrails `json:"guardrails"`
-	Connected    bool       `json:"connected"`
-	Vehicle      identity   `json:"vehicle"`
-	Zones        []zone     `json:"zones,omitempty"`
+	Adapter      string      `json:"adapter"`
+	Capabilities []string    `json:"capabilities"`
+	Guardrails   guardrails  `json:"guardrails"`
+	Connected    bool        `json:"connected"`
+	Vehicle      identity    `json:"vehicle"`
+	Launch       *geo.LatLon `json:"launch_point" jsonschema:"of the latest arming"`
+	Zones        []zone      `json:"zones,omitempty"`
 }
 
 var getCapabilities = query(spec{Name: "get_capabilities",
@@ -39,7 +41,7 @@ var getCapabilities = query(spec{Name: "get_capabilities",
 			s = c.view.Settled(ctx, (*state.Snapshot).Connected) // it is surely there, a moment away
 		}
 		r := capabilities{Adapter: "mavlink", Capabilities: []string{"telemetry"}, Connected: s.Connected(),
-			Guardrails: guardrailsOf(c.view, &s), Vehicle: identityOf(&s), Zones: zonesOf(c.view, &s)}
+			Guardrails: guardrailsOf(c.view, &s), Vehicle: identityOf(&s), Launch: when(s.Home.Known(), s.Home.Value.At), Zones: zonesOf(c.view, &s)}
 		if s.Link.Replay {
 			r.Adapter = "replay"
 			return r, nil

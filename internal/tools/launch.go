@@ -24,7 +24,7 @@ var arm = command(spec{Name: "arm", Tier: action.Launch, Idempotent: true,
 	Description: "Start the motors on the ground. " + askFirst + " Next call takeoff or fly_mission, within 2 minutes."},
 	func(a armArgs) action.Action { return action.Arm{Force: a.Force} },
 	func(gate.Outcome, *invocation) armed {
-		return armed{Armed: true, Next: "call takeoff; if the autopilot disarms meanwhile, takeoff arms it again"}
+		return armed{Armed: true, Next: "call takeoff or fly_mission; if the autopilot disarms meanwhile, they arm it again"}
 	})
 
 type disarmArgs struct {

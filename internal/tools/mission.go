@@ -11,7 +11,8 @@ import (
 
 type missionArgs struct {
 	Waypoints []action.Waypoint `json:"waypoints"`
-	Confirm   bool              `json:"confirm,omitempty" jsonschema:"only to launch without your own arm; needs your human's consent"`
+	Confirm   bool              `json:"confirm,omitempty" jsonschema:"needed on the ground, unless your own arm is under 2 minutes old"`
+	Arm       bool              `json:"arm,omitempty" jsonschema:"arm first; ask your human"`
 }
 
 type missionStarted struct {
@@ -24,8 +25,8 @@ type missionStarted struct {
 
 var flyMission = command(spec{Name: "fly_mission", Tier: action.Fly,
 	Description: "Fly waypoints in order, at metres above the launch point, then hover at the last: it does not land. speed_m_s holds from the leg to its waypoint on. " +
-		"Needs an armed vehicle; on the ground it takes off. Returns as it starts: call wait."},
-	func(a missionArgs) action.Action { return action.FlyMission{Waypoints: a.Waypoints} }, reportMission)
+		"Needs an armed vehicle, or arm=true; on the ground it takes off. Returns as it starts: call wait."},
+	func(a missionArgs) action.Action { return action.FlyMission{Waypoints: a.Waypoints, Arm: a.Arm} }, reportMission)
 
 func reportMission(o gate.Outcome, c *invocation) missionStarted {
 	return missionStarted{Started: true, Count: len(o.Action.(action.FlyMission).Waypoints), ID: c.view.Snapshot().Mission.ID,
@@ -53,13 +54,17 @@ var getMissionStatus = query(spec{Name: "get_mission_status",
 			r.Note = "this is the last that was heard: " + s.Link.Problem
 		case m.Status == state.Running:
 			r.Next = "call wait"
-		case m.Status == state.Paused:
-			r.Next = fmt.Sprintf("to carry on, call fly_mission with waypoints %d to %d", m.Current, m.Count)
 		case s.Flying() && s.Heartbeat.Value.Mode.Word == state.InMission:
-			r.Note = "the vehicle is flying a mission that mavgate is not following"
+			r.Note = "whatever the status says, the vehicle is flying a mission, which mavgate is not following"
+		case m.Status == state.Paused:
+			r.Next = howToCarryOn(m)
 		}
 		return r, nil
 	})
+
+func howToCarryOn(m state.Mission) string {
+	return fmt.Sprintf("to carry on, call fly_mission with its waypoints %d to %d", m.Current, m.Count)
+}
 
 var orbit = command(spec{Name: "orbit", Tier: action.Fly,
 	Description: "Fly one clockwise circle round a GPS point, as a mission that starts and ends at its nearest point." + thenWait},

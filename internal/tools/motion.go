@@ -52,7 +52,7 @@ type offsetArgs struct {
 }
 
 var gotoOffset = command(spec{Name: "goto_offset", Tier: action.Fly, Idempotent: true,
-	Description: "Fly straight to a point given in metres east, north and up from the LAUNCH POINT (negative is west, south), and hover." + thenWait},
+	Description: "Fly straight to a point given in metres east, north and up from the latest LAUNCH POINT (negative is west, south), and hover." + thenWait},
 	func(a offsetArgs) action.Action { return action.GotoOffset(a) }, reportGoto)
 
 type moveArgs struct {

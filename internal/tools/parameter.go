@@ -62,7 +62,7 @@ type parameterSet struct {
 
 var setParameter = command(spec{Name: "set_parameter", Tier: action.Configure, Idempotent: true,
 	Description: "Write one autopilot parameter, in the firmware's own units, and read it back. The first call changes nothing and returns a confirmation_token: " +
-		"repeat the call with it. A write that could weaken safety needs the operator."},
+		"repeat the call with it. A write that could weaken safety needs the operator. No parameter changes mavgate's own limits."},
 	func(a setParameterArgs) action.Action {
 		return action.SetParameter{Parameter: strings.ToUpper(a.Name), Value: a.Value}
 	},

@@ -51,10 +51,10 @@ func (a *allowance) admit(tier action.Tier) error {
 }
 
 // charge counts a command only if it was sent, so that refusals never lock a caller out.
-// A flood of refusals is slowed instead, since each is written to the audit log.
+// A flood of refusals is slowed instead, since each is written to the audit log. That holds back only an answer, never a recovery.
 func (a *allowance) charge(ctx context.Context, tier action.Tier, sent bool) {
 	switch {
-	case tier == action.Read || tier == action.Recover:
+	case tier == action.Read, tier == action.Recover && sent:
 	case sent:
 		a.commands.Reserve()
 	default:

@@ -3,6 +3,7 @@ package tools
 import (
 	"mavgate/internal/action"
 	"mavgate/internal/gate"
+	"mavgate/internal/state"
 )
 
 const notDown = "not on the ground yet: call wait"
@@ -25,8 +26,12 @@ type holding struct {
 var hold = command(spec{Name: "hold", Tier: action.Recover, Idempotent: true,
 	Description: "Stop and hover at the present height. Ends any motion and pauses a mission."},
 	always[none](action.Hold{}),
-	func(gate.Outcome, *invocation) holding {
-		return holding{Holding: true, Next: "braking takes a few seconds; wait says when it is still"}
+	func(_ gate.Outcome, c *invocation) holding {
+		r := holding{Holding: true, Next: "braking takes a few seconds; wait says when it is still"}
+		if m := c.view.Snapshot().Mission; m.Status == state.Paused {
+			r.Next += ". The mission is paused: " + howToCarryOn(m)
+		}
+		return r
 	})
 
 type returnStarted struct {

@@ -11,6 +11,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/state"
 )
 
 // repeats makes a command with a request_id happen once, however often a host or a model sends it, and across a restart.
@@ -81,7 +82,7 @@ func (r *repeats) once(ctx context.Context, in *invocation, run func() Result) R
 // since a second recovery does less harm than none, and it leaves an id with the command that had it first.
 func (r *repeats) recovery(mine request, in *invocation, run func() Result) Result {
 	first, _ := r.journal.find(mine.requestKey) // a journal that cannot be read remembers nothing
-	if first != nil && first.Call == mine.Call && first.Stage == finished {
+	if first != nil && first.Call == mine.Call && first.Stage == finished && !outdated(first, in) {
 		return first.result()
 	}
 	result := run()
@@ -89,6 +90,17 @@ func (r *repeats) recovery(mine request, in *invocation, run func() Result) Resu
 		r.journal.finish(mine, result)
 	}
 	return result
+}
+
+// outdated reports whether a recovery's result no longer describes the vehicle. A new conversation may well
+// choose "land-1" again, and must not hear that a vehicle on another flight is landing.
+func outdated(first *request, in *invocation) bool {
+	const resends = time.Minute
+	if time.Since(first.Time) <= resends {
+		return false
+	}
+	s := in.view.Snapshot()
+	return !s.Disarmed() && (s.Order.Name != in.Name || s.Order.Status != state.Running)
 }
 
 // claim waits until no other call has the id, or until ctx ends.

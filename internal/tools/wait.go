@@ -7,14 +7,16 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
 
 const (
 	// longestWait keeps a call, with its way back to the client, within 45 s.
-	longestWait   = 40 * time.Second
-	longestTimer  = time.Hour
-	progressEvery = time.Second
+	longestWait             = 40 * time.Second
+	longestTimer            = time.Hour
+	progressEvery           = time.Second
+	underWay      geo.Speed = 1
 )
 
 type waitArgs struct {
@@ -26,6 +28,7 @@ type waited struct {
 	Status   state.Status `json:"status" jsonschema:"done, running, failed or interrupted"`
 	Of       *string      `json:"of" jsonschema:"the tool that gave the order, or wait"`
 	Detail   string       `json:"detail"`
+	Order    state.Status `json:"order_status,omitempty" jsonschema:"running, when the seconds are over and the order is not"`
 	Position *position    `json:"position"`
 	InAir    *bool        `json:"in_air"`
 	Battery  *float64     `json:"battery_percent"`
@@ -48,7 +51,7 @@ var wait = query(spec{Name: "wait",
 			return waited{}, err
 		}
 		deadline := time.After(limit)
-		s := c.view.Settled(ctx, func(s *state.Snapshot) bool { return s.Attitude.Known() })
+		s := c.view.Settled(ctx, func(s *state.Snapshot) bool { return s.Attitude.Known() && (s.Disarmed() || streaming(s)) })
 		t := c.timer(&s, a.Seconds)
 		for reported := (time.Time{}); ; {
 			changed := c.view.Changed()
@@ -126,7 +129,7 @@ func judgeWait(s *state.Snapshot, t *timer) (r waited, fraction float64) {
 		return t.judge(s)
 	case s.Pending != "":
 		return waited{Status: state.Running, Of: &s.Pending, Detail: "not started yet: waiting for the climb or for the link"}, 0
-	case o.ID == 0 && s.Flying() && s.Heartbeat.Value.Mode.Word != state.Hold:
+	case o.ID == 0 && s.Flying() && (s.Heartbeat.Value.Mode.Word != state.Hold || geo.Hypot(s.Position.Value.GroundSpeed(), s.Position.Value.Up) > underWay):
 		// After a restart, or under a pilot. "Done" would be taken for the end of that flight.
 		return waited{Status: state.Running, Detail: "mavgate has given no order, and the vehicle is flying in " + s.Heartbeat.Value.Mode.Name}, 0
 	case o.ID == 0:
@@ -153,7 +156,7 @@ func (t *timer) judge(s *state.Snapshot) (r waited, fraction float64) {
 	r = waited{Status: state.Done, Of: new("wait"), Detail: fmt.Sprintf("%g s have passed", (t.until - t.from).Seconds())}
 	if o.Status == state.Running {
 		r.Detail += fmt.Sprintf("; %s is NOT finished (%s)", o.Name, o.Detail)
-		r.Next = "call wait with no arguments"
+		r.Order, r.Next = o.Status, "call wait with no arguments"
 	}
 	return r, 1
 }
@@ -172,7 +175,7 @@ func (r waited) completed(s *state.Snapshot) waited {
 	case s.Commander() != state.Agents:
 		r.Next = "the " + string(s.Commander()) + " has the aircraft; tell your human"
 	case s.Flying():
-		r.Next = "the vehicle is still in the air: give the next order, or land or return_to_launch"
+		r.Next = "still in the air: give the next order, or land"
 	}
 	return r
 }

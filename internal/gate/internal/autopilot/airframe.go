@@ -104,6 +104,7 @@ type onlooker struct {
 func (o onlooker) Mode(custom uint32) state.Mode            { return o.modes.mode(custom) }
 func (o onlooker) Encoding() exchange.Encoding              { return o.encoding }
 func (o onlooker) Streams() []uint32                        { return o.streams }
+func (onlooker) Successor(uint32) (uint32, bool)            { return 0, false }
 func (onlooker) Watched() [][]string                        { return nil }
 func (onlooker) Settings(map[string]float64) state.Settings { return state.Settings{} }
 func (onlooker) Landed(mav.Heartbeat) (state.Landed, bool)  { return 0, false }

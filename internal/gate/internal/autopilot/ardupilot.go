@@ -54,9 +54,10 @@ func metric[T ~float64](name string, v float64) T {
 	return T(v)
 }
 
-func (arduCopter) Mode(custom uint32) state.Mode { return copterModes.mode(custom) }
-func (arduCopter) Encoding() exchange.Encoding   { return exchange.Cast }
-func (arduCopter) Streams() []uint32             { return []uint32{mav.MsgEkfStatusReport} }
+func (arduCopter) Mode(custom uint32) state.Mode   { return copterModes.mode(custom) }
+func (arduCopter) Successor(uint32) (uint32, bool) { return 0, false }
+func (arduCopter) Encoding() exchange.Encoding     { return exchange.Cast }
+func (arduCopter) Streams() []uint32               { return []uint32{mav.MsgEkfStatusReport} }
 
 func (arduCopter) Watched() [][]string {
 	return [][]string{copterReturnHeight, copterReturnFinal, copterCruise, copterStation, copterIdle, copterLinkLoss, copterLowBattery, copterRally}
@@ -127,6 +128,8 @@ func (d arduCopter) Goto(ctx context.Context, p Port, l Leg) (bool, error) {
 	// An absolute heading, the short way round, so that a repeat turns no further.
 	return true, exchange.Run(ctx, p, exchange.Command{ID: mav.MAV_CMD_CONDITION_YAW, What: "the turn", Params: [7]float32{float32(l.Heading)}})
 }
+
+func (arduCopter) GotoCarriesSpeed() bool { return false }
 
 func (arduCopter) SetSpeed(ctx context.Context, p Port, v geo.Speed) error {
 	return exchange.Run(ctx, p, changeSpeed(v))

@@ -22,6 +22,8 @@ type Port interface {
 // Reader interprets what a vehicle reports. Every vehicle has one.
 type Reader interface {
 	Mode(custom uint32) state.Mode
+	// Successor is the mode that the firmware goes into by itself when this one has finished.
+	Successor(custom uint32) (uint32, bool)
 	Encoding() exchange.Encoding
 	// Watched lists the parameters that Settings reads. Each entry holds one setting's names across releases.
 	Watched() [][]string
@@ -42,6 +44,8 @@ type Driver interface {
 	Takeoff(context.Context, Port, Leg) error
 	// Goto may fail after the vehicle has set off, in which case started is true.
 	Goto(context.Context, Port, Leg) (started bool, err error)
+	// GotoCarriesSpeed is false when the first goto after any other motion sets off at the cruise speed, until its own arrives.
+	GotoCarriesSpeed() bool
 	SetSpeed(context.Context, Port, geo.Speed) error
 	Hold(context.Context, Port) error
 	Land(context.Context, Port) error

@@ -50,6 +50,9 @@ func (p *Plan) add(waypoints []action.Waypoint, from state.Position, onGround bo
 		}
 		p.Seqs = append(p.Seqs, len(p.Items))
 		place(mav.MAV_CMD_NAV_WAYPOINT, w.Point)
+		if w.Stop {
+			p.Items[len(p.Items)-1].Param1 = 1 // both firmwares stop where there is a hold time, which ArduCopter keeps in whole seconds
+		}
 	}
 }
 

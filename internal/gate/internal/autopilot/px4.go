@@ -50,17 +50,23 @@ func (px4) Encoding() exchange.Encoding               { return exchange.Bytewise
 func (px4) Streams() []uint32                         { return []uint32{mav.MsgEstimatorStatus} }
 func (px4) Landed(mav.Heartbeat) (state.Landed, bool) { return 0, false }
 
+func (px4) Successor(custom uint32) (uint32, bool) {
+	return px4Hold, custom == px4Takeoff || custom == px4Mission
+}
+
 func (px4) Watched() [][]string {
 	return [][]string{px4ReturnHeight, px4ReturnDelay, px4Cruise, px4Idle, px4AfterTakeoff, px4LinkLoss, px4LowBattery}
 }
 
 func (px4) Settings(p map[string]float64) state.Settings {
+	startsMission := setting(p, px4AfterTakeoff, nonZero)
+	startsMission.Value = startsMission.Value || !startsMission.Known()
 	return state.Settings{
 		ReturnHeight:         setting(p, px4ReturnHeight, plain[geo.AboveHome]),
 		ReturnHovers:         setting(p, px4ReturnDelay, func(_ string, v float64) bool { return v < 0 }),
 		Cruise:               setting(p, px4Cruise, plain[geo.Speed]),
 		IdleDisarm:           setting(p, px4Idle, seconds),
-		TakeoffStartsMission: setting(p, px4AfterTakeoff, nonZero),
+		TakeoffStartsMission: startsMission,
 		LinkFailsafe:         setting(p, px4LinkLoss, nonZero),
 		BatteryFailsafe:      setting(p, px4LowBattery, nonZero),
 	}
@@ -103,6 +109,8 @@ func (px4) Goto(ctx context.Context, p Port, l Leg) (bool, error) {
 	return err == nil, err
 }
 
+func (px4) GotoCarriesSpeed() bool { return true }
+
 func (px4) SetSpeed(ctx context.Context, p Port, v geo.Speed) error {
 	return exchange.Run(ctx, p, changeSpeed(v))
 }
@@ -137,11 +145,15 @@ func (px4) Compile(waypoints []action.Waypoint, from state.Position, onGround bo
 
 // MISSION_START arms a disarmed vehicle, and its first parameter winds the mission back.
 func (px4) StartMission(ctx context.Context, p Port, _ Plan) error {
+	// It checks a mission some time after taking it, and until then denies a start with an alarming text.
+	const checking = 300 * time.Millisecond
+	stored := p.Snapshot().Clock
+	exchange.Await(ctx, p, 2*checking, func(s *state.Snapshot) bool { return s.Clock-stored > checking })
 	start := time.Now()
 	c := exchange.Command{ID: mav.MAV_CMD_MISSION_START, What: "the mission start", Probes: []uint32{mav.MsgMissionCurrent}}
 	err := enter(ctx, p, c, px4Mission, px4Hold)
 	if fault.Is(err, fault.Refused) {
-		// It checks a mission some time after taking it, and denies a start until then.
+		// A long one takes longer.
 		err = enter(ctx, p, c, px4Mission, px4Hold)
 	}
 	// A mission that begins at its end is over between two heartbeats. The order goes by the track.

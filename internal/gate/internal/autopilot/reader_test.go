@@ -91,8 +91,9 @@ func TestSettings(t *testing.T) {
 		{"ArduCopter 4.7", copter, map[string]float64{"RTL_ALT_M": 15, "RTL_ALT_FINAL_M": 2, "WP_SPD": 10, "MAV_GCS_SYSID": 254, "BATT_FS_LOW_ACT": 2},
 			summary{height: 15, cruise: 10, station: 254, hovers: true, battery: true}},
 		{"the newer name wins", copter, map[string]float64{"RTL_ALT_M": 40, "RTL_ALT": 1500, "RTL_ALT_FINAL_M": 0}, summary{height: 40}},
-		{"PX4", px4, map[string]float64{"RTL_RETURN_ALT": 30, "RTL_LAND_DELAY": 5, "MPC_XY_CRUISE": 5, "COM_DISARM_PRFLT": 2.5, "NAV_DLL_ACT": 2},
+		{"PX4", px4, map[string]float64{"RTL_RETURN_ALT": 30, "RTL_LAND_DELAY": 5, "MPC_XY_CRUISE": 5, "COM_DISARM_PRFLT": 2.5, "NAV_DLL_ACT": 2, "COM_TAKEOFF_ACT": 0},
 			summary{height: 30, cruise: 5, idle: 2500 * time.Millisecond, link: true}},
+		{"PX4 may start its mission until it says not", px4, nil, summary{mission: true}},
 		{"PX4's -1 is for ever", px4, map[string]float64{"RTL_LAND_DELAY": -1, "COM_DISARM_PRFLT": -1, "COM_TAKEOFF_ACT": 1, "COM_LOW_BAT_ACT": 3},
 			summary{hovers: true, battery: true, mission: true}},
 	} {

@@ -9,8 +9,23 @@ import (
 	"mavgate/internal/state"
 )
 
+// maxRestarts is how often a return begins anew after a stage of it failed, as one may on a bad link.
+const maxRestarts = 3
+
+const handingOver = "handing over to the autopilot"
+
+// AtHome reports whether the vehicle is where a return may end.
+func AtHome(s *state.Snapshot) bool {
+	return s.Home.Known() && s.Position.Value.At.Distance(s.Home.Value.At) <= atHome
+}
+
+// StopAndLand follows a stop, and then lands, whatever came of the stop.
+func StopAndLand(s *state.Snapshot) Tracker {
+	return &homeward{watch: newWatch(s), part: Hold(s), inPlace: true}
+}
+
 // Homeward leads a return that the autopilot's own would fly through a zone: it stops, flies the legs, and hands over.
-// If any of that fails, the autopilot's own return takes the vehicle home all the same.
+// If that keeps failing, the autopilot's own return takes the vehicle home all the same.
 func Homeward(s *state.Snapshot, limits safety.Limits) Tracker {
 	return &homeward{watch: newWatch(s), limits: limits, part: Hold(s)}
 }
@@ -25,10 +40,25 @@ type homeward struct {
 	ask   action.Action
 	asked time.Duration
 	// last is set once the autopilot has been told to finish the return.
-	last bool
+	last     bool
+	restarts int
+	// inPlace is set for a landing, which has only the stop and the hand-over.
+	inPlace bool
 }
 
-func (*homeward) Describe(o *state.Order) { o.Returning = true }
+func (t *homeward) Describe(o *state.Order) {
+	o.Returning, o.Aim = !t.inPlace, nil
+	if leg, ok := t.ask.(action.Detour); ok {
+		o.Aim = &leg.To.LatLon
+	}
+}
+
+func (t *homeward) descent(s *state.Snapshot) Tracker {
+	if t.inPlace {
+		return Land(s)
+	}
+	return Return(s)
+}
 
 func (t *homeward) Step(s *state.Snapshot) Report {
 	if r, over := t.overtaken(s); over {
@@ -40,12 +70,16 @@ func (t *homeward) Step(s *state.Snapshot) Report {
 	r := t.part.Step(s)
 	switch {
 	case s.Disarmed() || s.Heartbeat.Value.Mode.Descends() && s.Heartbeat.Since(t.began):
-		t.last, t.part = true, Return(s)
+		t.last, t.part = true, t.descent(s)
 		return t.finish(s)
+	case t.inPlace && (r.Status != state.Running || s.Position.Since(t.began) && s.Position.Value.GroundSpeed() <= looseSpeed):
+		return t.handOver(s, action.Land{}, "")
+	case t.inPlace:
+		return r
 	case r.Status == state.Done:
 		return t.next(s)
 	case r.Status != state.Running:
-		return t.handOver(s, action.Return{Direct: true}, r.Detail)
+		return t.restart(s, r.Detail)
 	}
 	if g, ok := r.Then.(action.Goto); ok {
 		r.Then = action.Detour{Goto: g}
@@ -58,8 +92,26 @@ func (t *homeward) Step(s *state.Snapshot) Report {
 	return r
 }
 
+// restart stops the vehicle again, to plan from where that leaves it.
+func (t *homeward) restart(s *state.Snapshot, problem string) Report {
+	r := running(0, "returning by a way inside the limits: stopping")
+	t.way, t.part = nil, Hold(s)
+	switch _, stopping := t.ask.(action.Hold); {
+	case stopping && s.Clock-t.asked <= remindAfter: // it may still be on its way
+	case t.restarts == maxRestarts:
+		return t.handOver(s, action.Return{Direct: true}, problem)
+	default:
+		t.restarts++
+		t.ask, t.asked, r.Then = action.Hold{}, s.Clock, action.Hold{}
+	}
+	return r
+}
+
 func (t *homeward) next(s *state.Snapshot) Report {
 	if t.way == nil {
+		if _, oriented := s.Attitude.Fresh(s.Now); !oriented || !s.Flying() && !s.OnGround() {
+			return t.restart(s, "the vehicle reports too little to plan a way home by")
+		}
 		t.way = new(safety.PlanReturn(s, t.limits))
 	}
 	switch {
@@ -78,7 +130,7 @@ func (t *homeward) next(s *state.Snapshot) Report {
 
 func (t *homeward) handOver(s *state.Snapshot, to action.Action, problem string) Report {
 	t.last, t.part, t.ask, t.asked, t.located = true, nil, to, s.Clock, s.Clock
-	r := running(0, "handing the return to the autopilot")
+	r := running(0, handingOver)
 	if r.Then = to; problem != "" {
 		r.Alert = fmt.Sprintf("%s; the autopilot's own return goes straight home, and may cross the geofence", problem)
 	}
@@ -87,7 +139,7 @@ func (t *homeward) handOver(s *state.Snapshot, to action.Action, problem string)
 
 func (t *homeward) finish(s *state.Snapshot) Report {
 	if t.part == nil && (s.Heartbeat.Value.Mode.Descends() || s.Disarmed()) {
-		t.part = Return(s)
+		t.part = t.descent(s)
 	}
 	if t.part != nil {
 		return t.part.Step(s)
@@ -95,7 +147,7 @@ func (t *homeward) finish(s *state.Snapshot) Report {
 	if s.Clock-t.located > stuckFor {
 		return t.explained(s, failed("the autopilot did not take up %s", t.ask.Name()))
 	}
-	r := running(0, "handing the return to the autopilot")
+	r := running(0, handingOver)
 	if s.Clock-t.asked > remindAfter {
 		t.asked, r.Then = s.Clock, t.ask
 	}

@@ -61,7 +61,7 @@ func follow(t *testing.T, path string, from, limit float64, track tracking, mode
 	v := vehicle.Start(vehicle.Config{Link: link, Logger: slog.New(slog.DiscardHandler)})
 	defer v.Close()
 	time.Sleep(seconds(from))
-	v.Expect(modes...)
+	v.Expect(append([]uint32{v.Snapshot().Heartbeat.Value.Mode.Number}, modes...)...) // they follow from the present one
 	s = v.Snapshot()
 	v.Begin(state.Order{Name: "order"}, track(&s))
 	for s = v.Snapshot(); s.Order.Status == state.Running && time.Since(start) < seconds(limit); s = v.Snapshot() {

@@ -13,42 +13,65 @@ import (
 const (
 	// UsualIdleDisarm is how long both firmwares idle on the ground by default.
 	UsualIdleDisarm = 10 * time.Second
-	maxExpected     = 16
+	// commandLife is longer than a command is repeated for.
+	commandLife = 15 * time.Second
+	// stragglerClock ends the wait for stragglers in a fast simulator.
+	stragglerClock = 10 * time.Second
+	maxExpected    = 16
 )
 
 // control follows arming and modes, and so who has the aircraft.
 type control struct {
 	// expected are the modes that our own commands lead to, in order.
-	expected []*uint32
+	expected []expectation
+	commands int
 	// previous is the mode before the last change that we asked for, and changed is when that was.
-	previous uint32
-	changed  time.Time
+	previous     uint32
+	changed      time.Time
+	changedClock time.Duration
 	// seized is set when the owner changed the mode, and did not only raise the failsafe flag.
 	seized bool
 
 	landedReported time.Time
 }
 
+// expectation is a mode that a command of ours leads to.
+type expectation struct {
+	mode uint32
+	// command tells the commands apart, and asked is when it was sent. It is zero for a mode that follows from another by itself.
+	command int
+	asked   time.Time
+}
+
 // Expect announces the modes that a command of ours leads to.
 func (v *Vehicle) Expect(modes ...uint32) (withdraw func()) {
-	var added []*uint32
+	c, command := &v.control, 0
 	v.update(func() {
-		c := &v.control
-		for _, m := range modes {
-			last := v.now.Heartbeat.Value.Mode.Number
-			if n := len(c.expected); n > 0 {
-				last = *c.expected[n-1]
+		c.commands++
+		command = c.commands
+		for i, m := range modes {
+			e := expectation{mode: m, command: command}
+			if i == 0 {
+				e.asked = v.now.Now
 			}
-			if m != last {
-				added = append(added, &m)
-				c.expected = keep(c.expected, &m, maxExpected)
+			if len(c.expected) > 0 || m != v.now.Heartbeat.Value.Mode.Number {
+				c.expected = keep(c.expected, e, maxExpected)
 			}
 		}
 	})
-	return func() {
-		v.update(func() {
-			v.control.expected = slices.DeleteFunc(v.control.expected, func(m *uint32) bool { return slices.Contains(added, m) })
-		})
+	return func() { v.update(func() { c.withdraw(command) }) }
+}
+
+func (c *control) withdraw(command int) {
+	c.expected = slices.DeleteFunc(c.expected, func(e expectation) bool { return e.command == command })
+}
+
+// forgetLost drops the modes of commands that never took effect, so that a pilot who picks one later is not taken for us.
+func (c *control) forgetLost(now time.Time) {
+	for _, e := range slices.Clone(c.expected) {
+		if !e.asked.IsZero() && now.Sub(e.asked) > commandLife {
+			c.withdraw(e.command)
+		}
 	}
 }
 
@@ -83,7 +106,7 @@ func (v *Vehicle) Guard(why string) {
 }
 
 func (v *Vehicle) giveBack() {
-	v.now.Owner.By, v.control.seized = state.Agents, false
+	v.now.Owner.By, v.now.Owner.Acted, v.control.seized = state.Agents, false, false
 }
 
 func (v *Vehicle) heartbeat(m mav.Heartbeat) {
@@ -94,11 +117,14 @@ func (v *Vehicle) heartbeat(m mav.Heartbeat) {
 
 	unasked := false
 	if !first && hb.Mode.Number != old.Mode.Number {
-		i := slices.IndexFunc(c.expected, func(m *uint32) bool { return *m == hb.Mode.Number })
+		i := slices.IndexFunc(c.expected, func(e expectation) bool { return e.mode == hb.Mode.Number })
 		switch {
 		case i >= 0:
-			c.expected, c.previous, c.changed = c.expected[i+1:], old.Mode.Number, s.Now
-		case hb.Mode.Number == c.previous && s.Now.Sub(c.changed) < overtaking:
+			for i+1 < len(c.expected) && c.expected[i+1].mode == hb.Mode.Number {
+				i++ // asked for more than once
+			}
+			c.expected, c.previous, c.changed, c.changedClock = c.expected[i+1:], old.Mode.Number, s.Now, s.Clock
+		case hb.Mode.Number == c.previous && hb.Armed == old.Armed && s.Now.Sub(c.changed) < overtaking && s.Clock-c.changedClock < stragglerClock:
 			return // a straggler; if it is not, the next heartbeat says so again
 		default:
 			unasked = true
@@ -106,13 +132,12 @@ func (v *Vehicle) heartbeat(m mav.Heartbeat) {
 	}
 	s.Heartbeat = state.Read(hb, s.Now)
 	v.guessLanded(m)
+	c.forgetLost(s.Now)
 
 	switch {
 	case hb.Armed && !old.Armed:
 		s.Arming = state.Arming{Count: s.Arming.Count + 1, Since: s.Clock, Flown: s.Flying()}
-		if !hb.Mode.Commandable() {
-			v.seize(state.Pilot, fmt.Sprintf("it was armed in %s, which is flown by hand", hb.Mode.Name))
-		}
+		v.foundArmed(hb.Mode, first)
 	case !hb.Armed && old.Armed:
 		v.disarmed()
 	case hb.Armed && unasked:
@@ -121,8 +146,21 @@ func (v *Vehicle) heartbeat(m mav.Heartbeat) {
 	v.failsafe(old.Failsafe, hb)
 }
 
+// foundArmed decides whose a flight is that may have begun before this process did.
+func (v *Vehicle) foundArmed(mode state.Mode, first bool) {
+	switch next, follows := v.reader.Successor(mode.Number); {
+	case !mode.Commandable():
+		v.seize(state.Pilot, fmt.Sprintf("it was armed in %s, which is flown by hand", mode.Name))
+	case first && mode.Descends():
+		v.seize(state.Pilot, fmt.Sprintf("it was already in %s when mavgate connected, and a command would cancel that", mode.Name))
+	case first && follows:
+		v.control.expected = []expectation{{mode: next}}
+	}
+}
+
 func (v *Vehicle) disarmed() {
 	s := &v.now
+	v.control.expected = nil
 	v.giveBack()
 	idle := UsualIdleDisarm
 	if s.Settings.IdleDisarm.Known() {
@@ -149,7 +187,7 @@ func (v *Vehicle) modeTaken(from state.Mode, hb state.Heartbeat) {
 
 func (v *Vehicle) seize(by state.Owner, why string) {
 	s := &v.now
-	s.Owner = state.Ownership{By: by, Why: why, Takeovers: s.Owner.Takeovers + 1}
+	s.Owner = state.Ownership{By: by, Why: why, Acted: true, Takeovers: s.Owner.Takeovers + 1}
 	v.control.seized, v.control.expected = true, nil
 	if s.Identity.Supported && !s.Link.Replay {
 		v.alert("owner."+string(by), "%s; mavgate has stopped commanding", why)

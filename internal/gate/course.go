@@ -1,0 +1,75 @@
+package gate
+
+import (
+	"context"
+	"crypto/rand"
+	"time"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/gate/internal/order"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+// onCourse is a session that judges each copy of a command that sets the vehicle off. On a bad link the copy that
+// arrives may leave seconds after the verdict, from where the same target lies behind a zone. Such a copy is left out, as if lost.
+type onCourse struct{ *session }
+
+func (x onCourse) Send(m mav.Message) error {
+	_, steers := m.(*mav.CommandInt)
+	if c, ok := m.(*mav.CommandLong); ok {
+		steers = c.Command == mav.MAV_CMD_MISSION_START
+	}
+	if s := x.Snapshot(); steers && safety.CheckCourse(x.input(x.outcome.Action, &s)) != nil {
+		return x.ended()
+	}
+	return x.session.Send(m)
+}
+
+func legOf(a action.Goto, s *state.Snapshot) autopilot.Leg {
+	return autopilot.Leg{Point: a.To, AMSL: a.To.Height.AMSL(s.Position.Value.HomeAMSL()), Heading: *a.Heading, Speed: a.Speed}
+}
+
+func (x *session) goTo(ctx context.Context, a action.Goto, s *state.Snapshot) error {
+	leg, bolts := legOf(a, s), x.wouldBolt(s)
+	var started bool
+	err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.Goto(s, a, leg.AMSL) }, func() (err error) {
+		if bolts {
+			if started, err = x.setPace(ctx, a, s); err != nil {
+				return err
+			}
+		}
+		started, err = x.driver.Goto(ctx, onCourse{x}, leg)
+		x.craft.paced.Store(err == nil)
+		return err
+	})
+	// A refused goto may still have changed the mode, and half of one flies at the wrong speed.
+	if now := x.Snapshot(); x.follows == 0 && (fault.Is(err, fault.Refused) || fault.Is(err, fault.NoEffect)) &&
+		(started || now.Heartbeat.Value.Mode != s.Heartbeat.Value.Mode) && x.hold(ctx) == nil {
+		return fault.From(err).Adding("the vehicle is now holding")
+	}
+	return err
+}
+
+// wouldBolt reports whether a goto would break the speed limit if the link failed between its target and its speed.
+func (x *session) wouldBolt(s *state.Snapshot) bool {
+	return s.Settings.Cruise.Value > x.craft.limits(s).MaxSpeed && !x.driver.GotoCarriesSpeed() &&
+		(!x.craft.paced.Load() || s.Heartbeat.Value.Mode.Word != state.Hold)
+}
+
+// setPace gives the autopilot the speed of a goto by way of one to where the vehicle is, which has an audit record of its own.
+func (x *session) setPace(ctx context.Context, a action.Goto, s *state.Snapshot) (started bool, err error) {
+	p, limits := s.Position.Value, x.craft.limits(s)
+	a.To = state.Point{LatLon: p.At, Height: min(max(p.Height, limits.MinAltitude), limits.MaxAltitude)}
+	stay := action.Detour{Goto: a}
+	step := &job{Request: Request{Caller: Self, Vehicle: x.craft.id, Action: stay}, gate: x.gate, craft: x.craft, id: rand.Text()[:12], began: time.Now(),
+		why: "staying in place until the autopilot has the speed for " + x.id, outcome: Outcome{Action: stay, Sent: true}}
+	if err := step.recordIntent(s); err != nil {
+		return false, err
+	}
+	defer func() { step.record(err) }()
+	return x.driver.Goto(ctx, x, legOf(a, s))
+}
