@@ -50,6 +50,9 @@ func describeReport(dir string, r audit.Report) string {
 		fmt.Sprintf("The audit log in %s is %s. Records: %d.", dir, verdict, r.Records),
 		fmt.Sprintf("It ends at record %d, hash %s.", r.LastSeq, oneLine(r.LastHash)),
 	}
+	if !r.EndChecked {
+		lines = append(lines, "There is no head.json, so records cut from the end cannot be noticed.")
+	}
 	for _, problem := range r.Problems {
 		lines = append(lines, oneLine(problem.String()))
 	}
