@@ -71,7 +71,9 @@ type upload struct {
 	answered int
 	// again is an earlier item that was requested again, and how often. Once is an echo; more means that the transfer restarted.
 	again, agains int
-	accepted      bool
+	// spurned counts the "out of sequence" answers to this item, and guessed is set when nobody asked for it.
+	spurned           int
+	guessed, accepted bool
 }
 
 func (u *upload) take(f mavlink.Frame) (bool, error) {
@@ -97,7 +99,9 @@ func (u *upload) take(f mavlink.Frame) (bool, error) {
 		u.accepted = last // an earlier one belongs to an older transfer
 		return last, nil
 	case ack.Type == mav.MAV_MISSION_INVALID_SEQUENCE:
-		return false, nil // ArduCopter's answer to a repeated item; the transfer goes on
+		return u.repeated(), nil
+	case ack.Type == mav.MAV_MISSION_OPERATION_CANCELLED && u.asked < 0:
+		return false, nil // an older transfer timing out
 	case ack.Type == mav.MAV_MISSION_ERROR && last && u.count > 0:
 		u.accepted = true // the answer to a repeat of the last item when the transfer is over; the read-back decides
 		return true, nil
@@ -107,8 +111,21 @@ func (u *upload) take(f mavlink.Frame) (bool, error) {
 		resultName(mav.MissionResultName(ack.Type), "MAV_MISSION_", ack.Type), u.asked+1, u.count)
 }
 
+// repeated takes ArduCopter's answer to an item that it already has. It asks for the next only once a second, and gives up
+// after eight, so when several such answers show that its requests are being lost, the next item goes unasked.
+func (u *upload) repeated() (goOn bool) {
+	const enough = 4
+	if u.spurned++; u.spurned < enough || u.guessed || u.asked < 0 || u.asked == u.count-1 {
+		return false
+	}
+	u.request(u.asked + 1)
+	u.guessed = true
+	return true
+}
+
 func (u *upload) request(seq int) bool {
 	switch {
+	case u.guessed && seq == u.asked-1: // the guess was wrong
 	case seq >= u.count || seq == u.asked:
 		return false // the timer repeats the item; answering every echo would multiply them
 	case seq > u.furthest+1:
@@ -121,7 +138,7 @@ func (u *upload) request(seq int) bool {
 			return false
 		}
 	}
-	u.asked, u.furthest, u.agains = seq, max(u.furthest, seq), 0
+	u.asked, u.furthest, u.agains, u.spurned, u.guessed = seq, max(u.furthest, seq), 0, 0, false
 	return true
 }
 

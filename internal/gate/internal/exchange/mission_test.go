@@ -74,6 +74,7 @@ var three = []mav.MissionItemInt{{X: 100}, {X: 101}, {X: 102}}
 
 func TestUpload(t *testing.T) {
 	r0, r1, r2, ok := request(0), request(1), request(2), verdict(mav.MAV_MISSION_ACCEPTED)
+	had := verdict(mav.MAV_MISSION_INVALID_SEQUENCE)
 	for _, c := range []struct {
 		name   string
 		script turns
@@ -85,6 +86,9 @@ func TestUpload(t *testing.T) {
 		{"the count and an item are lost", turns{{}, {r0}, {r1}, {}, {r2}, {ok}}, "CC0112", outcome{}},
 		{"repeated requests multiply nothing", turns{{r0, r0}, {r1, r0, r1}, {r2, r2, r1}, {ok, ok}}, "C012", outcome{}},
 		{"INVALID_SEQUENCE does not end it", turns{{r0}, {verdict(mav.MAV_MISSION_INVALID_SEQUENCE), r1}, {r2}, {ok}}, "C012", outcome{}},
+		{"its requests are lost, and it has the item", turns{{r0}, {had}, {had}, {had}, {had}, {r2}, {ok}}, "C000012", outcome{}},
+		{"it only looked so", turns{{r0}, {had, had, had, had}, {r0}, {r1}, {r2}, {ok}}, "C01012", outcome{}},
+		{"an older transfer times out", turns{{verdict(mav.MAV_MISSION_OPERATION_CANCELLED), r0}, {r1}, {r2}, {ok}}, "C012", outcome{}},
 		{"an older transfer's ACK", turns{{ok, r0}, {ok, r1}, {r2}, {ok}}, "C012", outcome{}},
 		{"an ACK that waits behind the last request", turns{{r0}, {r1}, {r2, ok}}, "C012", outcome{}},
 		{"foreign replies", turns{{&mav.MissionRequestInt{TargetSystem: 255, MissionType: fence}, &mav.MissionRequestInt{},
