@@ -118,7 +118,7 @@ func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 	select {
 	case err := <-ended:
 		return j.outcome, err
-	case <-time.After(answerWithin):
+	case <-time.After(answerWithin - time.Since(j.began)):
 		if j.settled.CompareAndSwap(false, true) {
 			return Outcome{Action: j.Action, Sent: true, Pending: true}, nil
 		}
