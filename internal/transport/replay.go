@@ -45,15 +45,18 @@ func (e replay) start(l *Link) error {
 	return nil
 }
 
-func firstRecord(file io.Reader) (*mavlink.TlogReader, mavlink.Record, error) {
+func firstRecord(file io.Reader) (recording, mavlink.Record, error) {
 	capture, err := mavlink.OpenCapture(file)
 	if err != nil {
 		return nil, mavlink.Record{}, err
 	}
-	records := mavlink.NewTlogReader(capture)
+	var records recording = &rawRecording{in: capture}
+	if capture.Timed {
+		records = tlogRecording{mavlink.NewTlogReader(capture)}
+	}
 	first, err := records.Next()
-	if !capture.Timed || errors.Is(err, io.EOF) {
-		err = errors.New("the file holds MAVLink frames without times, so it cannot be replayed; give a .tlog")
+	if errors.Is(err, io.EOF) {
+		err = errors.New("the file holds no whole MAVLink record; give a .tlog")
 	}
 	return records, first, err
 }
@@ -61,7 +64,7 @@ func firstRecord(file io.Reader) (*mavlink.TlogReader, mavlink.Record, error) {
 // play feeds the records to the link at their recorded pace. Those before the
 // first heartbeat of an autopilot, when a ground station was still waiting for
 // it, take no time.
-func (l *Link) play(p *peer, records *mavlink.TlogReader, r mavlink.Record) (err error) {
+func (l *Link) play(p *peer, records recording, r mavlink.Record) (err error) {
 	var due, previous time.Time
 	var rejected uint64
 	for ; err == nil; r, err = records.Next() {
@@ -79,9 +82,9 @@ func (l *Link) play(p *peer, records *mavlink.TlogReader, r mavlink.Record) (err
 			return ErrClosed
 		}
 		l.mu.Lock()
-		l.stats.BadFrames += records.Stats.Rejected - rejected
+		l.stats.BadFrames += records.damaged() - rejected
 		l.mu.Unlock()
-		rejected = records.Stats.Rejected
+		rejected = records.damaged()
 		l.receive(p, r.Frame.Raw)
 	}
 	return err

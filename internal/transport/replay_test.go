@@ -74,13 +74,29 @@ func TestReplayOfARealLog(t *testing.T) {
 	})
 }
 
+func TestReplayOfARawCapture(t *testing.T) {
+	path := sharedtest.Path(t, "samples/logs/sitl-boot-text.raw")
+	synctest.Test(t, func(t *testing.T) {
+		l := must(Open(must(Parse("tlog://"+path)), Options{}))
+		defer l.Close()
+		start := time.Now()
+		for range 6688 {
+			<-l.Frames()
+		}
+		synctest.Wait()
+		// 250 kB at 57600 baud, less what comes before the first heartbeat.
+		if took := time.Since(start); took < 35*time.Second || took > 45*time.Second || !l.Stats().Ended {
+			t.Errorf("after %s: %+v", took, l.Stats())
+		}
+	})
+}
+
 func TestReplayRefusesWhatItCannotPlay(t *testing.T) {
 	for want, path := range map[string]string{
 		"check the path": filepath.Join(t.TempDir(), "absent.tlog"),
 		"not a file":     t.TempDir(),
 		"is empty":       tempFile(t, nil),
 		"text":           tempFile(t, []byte("QGC WPL 110\n")),
-		"without times":  tempFile(t, bytes.Repeat(wire(1), 5)),
 	} {
 		if _, err := Open(must(Parse("tlog://"+path)), Options{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v; want an error with %q", err, want)

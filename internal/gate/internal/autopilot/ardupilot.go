@@ -77,10 +77,10 @@ func (arduCopter) Settings(p map[string]float64) state.Settings {
 }
 
 func (arduCopter) Landed(hb mav.Heartbeat) (state.Landed, bool) {
-	switch hb.SystemStatus {
-	case mav.MAV_STATE_STANDBY:
+	switch {
+	case hb.SystemStatus == mav.MAV_STATE_STANDBY, hb.BaseMode&mav.MAV_MODE_FLAG_SAFETY_ARMED == 0: // old releases are always "active"
 		return state.OnGround, true
-	case mav.MAV_STATE_ACTIVE:
+	case hb.SystemStatus == mav.MAV_STATE_ACTIVE:
 		return state.Airborne, true
 	}
 	return 0, false

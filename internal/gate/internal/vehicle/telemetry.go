@@ -124,7 +124,8 @@ func battery(m mav.SysStatus) state.Battery {
 	if m.VoltageBattery != 0 && m.VoltageBattery != math.MaxUint16 {
 		b.Volts = new(float64(m.VoltageBattery) / 1000)
 	}
-	if m.CurrentBattery != -1 && b.Volts != nil {
+	// "Unknown" is -1, which PX4 sometimes scales to -100.
+	if m.CurrentBattery != -1 && m.CurrentBattery != -100 && b.Volts != nil {
 		b.Amps = new(float64(m.CurrentBattery) / 100)
 	}
 	if m.BatteryRemaining >= 0 && m.BatteryRemaining <= 100 && m.VoltageBattery != 0 {

@@ -26,6 +26,7 @@ func TestUnitsAndUnknownValues(t *testing.T) {
 		{"battery", &mav.SysStatus{VoltageBattery: 12600, CurrentBattery: 1550, BatteryRemaining: 0}, battery, `{"Volts":12.6,"Amps":15.5,"Percent":0}`},
 		{"65535 mV and -1", &mav.SysStatus{VoltageBattery: 65535, CurrentBattery: -1, BatteryRemaining: -1}, battery, `{"Volts":null,"Amps":null,"Percent":null}`},
 		{"volts alone", &mav.SysStatus{VoltageBattery: 12600, CurrentBattery: -1, BatteryRemaining: -1}, battery, `{"Volts":12.6,"Amps":null,"Percent":null}`},
+		{"PX4's -1 A", &mav.SysStatus{VoltageBattery: 12600, CurrentBattery: -100, BatteryRemaining: 5}, battery, `{"Volts":12.6,"Amps":null,"Percent":5}`},
 		{"no monitor", &mav.SysStatus{BatteryRemaining: 100}, battery, `{"Volts":null,"Amps":null,"Percent":null}`},
 		{"GPS", &mav.GpsRawInt{FixType: 3, SatellitesVisible: 9, Eph: 121}, gps, `{"Fix":3,"Satellites":9,"HDOP":1.21}`},
 		{"unknown GPS", &mav.GpsRawInt{SatellitesVisible: 255, Eph: 65535}, gps, `{"Fix":0,"Satellites":null,"HDOP":null}`},
