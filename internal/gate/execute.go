@@ -96,12 +96,14 @@ func (x *session) begin(a action.Action, track func(*state.Snapshot) order.Track
 	before := x.Snapshot()
 	defer x.Suspend()()
 	err := send()
-	if err == nil || fault.From(err).OutcomeUnknown {
+	recovers := action.LeastTier(a) == action.Recover
+	// On a lossy link a stop that was acknowledged may show late, and the old order would take it for a pilot's.
+	if err == nil || fault.From(err).OutcomeUnknown || recovers && fault.Is(err, fault.NoEffect) {
 		// The order starts from where the command found the vehicle, and counts only reports from now on.
 		after := x.Snapshot()
 		before.Now, before.Clock = after.Now, after.Clock
 		tracker := track(&before)
-		if err != nil && action.LeastTier(a) == action.Recover {
+		if err != nil && recovers {
 			tracker = order.Insisting(&before, a, tracker)
 		}
 		x.Begin(state.Order{Name: a.Name(), By: x.By, Why: x.why}, tracker)

@@ -167,6 +167,7 @@ func (x *session) flyMission(ctx context.Context, a action.FlyMission) error {
 
 func (x *session) leaveMission(ctx context.Context, onGround bool) error {
 	if onGround {
+		x.Abandon("replaced by a new mission") // or the old one would take the change of mode for a pilot's
 		return x.driver.Park(ctx, x)
 	}
 	return x.hold(ctx)

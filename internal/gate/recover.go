@@ -27,7 +27,7 @@ func landing(s *state.Snapshot) bool { return s.Heartbeat.Value.Mode.Word == sta
 // after one that went unanswered, the order asks again when the link is back.
 func (x *session) stopFor(ctx context.Context, a action.Action, track func(*state.Snapshot) order.Tracker) (settled bool, err error) {
 	err = x.begin(a, track, func() error { return x.driver.Hold(ctx, x) })
-	return err == nil || ctx.Err() != nil || fault.From(err).OutcomeUnknown, err
+	return err == nil || ctx.Err() != nil || fault.From(err).OutcomeUnknown || fault.Is(err, fault.NoEffect), err
 }
 
 // goHome is never refused for geometry: it goes round what is in the way, or else says that it could not.

@@ -150,7 +150,7 @@ var missionSize = Rule{ID: "mission.size", Refuses: fmt.Sprintf("a mission with 
 
 const (
 	// groundClearance is the share of the least height from which a vehicle may move sideways.
-	groundClearance = 0.5
+	groundClearance = 0.75
 	// sinkSeconds is how long a descent goes on after it is countermanded.
 	sinkSeconds = 1
 	// straightUp is how far to the side a climb from lower down may end.

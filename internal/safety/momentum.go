@@ -74,6 +74,9 @@ func furthest(s *state.Snapshot, p state.Position, l Limits) geo.LatLon {
 	return late.stop(foreseen(s, p, l), aim(s))
 }
 
+// cut is how far from its legs a mission strays at a corner.
+const cut geo.Meters = 2
+
 // maxFan bounds the work of checking one turn.
 const maxFan = 16
 
@@ -110,8 +113,12 @@ var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the veh
 		if aim(s) != nil {
 			stops = append(stops, furthest(s, p, in.Limits))
 		}
+		margin := in.Limits.Margin / 2
+		if _, mission := in.Action.(action.FlyMission); mission && p.GroundSpeed() >= hovering {
+			margin = in.Limits.Margin + cut // a mission is steered gently, and weaves about its first leg after a turn
+		}
 		for _, stop := range stops {
-			if breach, bad := checkTurn(whole, p.At, stop, to.LatLon, in.Limits.Margin/2); bad {
+			if breach, bad := checkTurn(whole, p.At, stop, to.LatLon, margin); bad {
 				return refuse("call wait to let the present leg end, or hold and then wait; then repeat the call",
 					"at %.1f m/s the vehicle needs about %.0f m to turn, which could carry it %s", p.GroundSpeed(), p.At.Distance(stop), against(breach.Zone, breach.Clearance))
 			}
@@ -127,12 +134,8 @@ func CheckCourse(in Input) *fault.Fault {
 // WithStops marks the waypoints that must not be flown through. An autopilot cuts a corner on the inside,
 // swings wide after it, and runs straight past it if told to hold or land there.
 func WithStops(waypoints []action.Waypoint, s *state.Snapshot, l Limits) []action.Waypoint {
-	const (
-		// cut is how far inside a corner an autopilot passes.
-		cut geo.Meters = 2
-		// levelling is the height that it takes to end the fastest climb that a caller may set.
-		levelling geo.Meters = 13
-	)
+	// levelling is the height that it takes to end the fastest climb that a caller may set.
+	const levelling geo.Meters = 13
 	if s.Anchor == nil {
 		return waypoints
 	}
@@ -156,7 +159,7 @@ func WithStops(waypoints []action.Waypoint, s *state.Snapshot, l Limits) []actio
 func Skimming(s *state.Snapshot, l Limits) bool {
 	const (
 		gentle   geo.Speed = 2 // the most that a vehicle may touch down with
-		lastSink           = 1 // m/s, the fastest end of a landing that a caller may set
+		lastSink float64   = 1 // m/s, the fastest end of a landing that a caller may set
 	)
 	p, located := s.Pose()
 	if !located || !s.Flying() {

@@ -75,5 +75,7 @@ func harmless(p action.SetParameter, in Input) bool {
 // And in the air, even turning one on can start it.
 // Its return is the autopilot's own, which knows neither the zones nor the limits.
 func mayTurnOn(failsafe state.Setting[bool], in Input) bool {
-	return failsafe.Known() && !failsafe.Value && in.State.Disarmed() && in.Limits.Zones == nil && !ownReturnUnfit(in.State, in.Limits)
+	s := in.State
+	fits := in.Limits.Zones == nil && s.Settings.Cruise.Known() && s.Settings.ReturnHeight.Known() && !ownReturnUnfit(s, in.Limits)
+	return fits && failsafe.Known() && !failsafe.Value && s.Disarmed()
 }

@@ -21,6 +21,10 @@ const (
 	storeTries = 3
 	// busyWait outlasts a transfer that PX4 still thinks open.
 	busyWait = 3 * time.Second
+
+	// PX4 counts a take-off as done 0.8 m short, and would set off along the ground after a low one. So that is followed by some seconds in place.
+	lowTakeoff     geo.AboveHome = 2
+	lowTakeoffWait float32       = 3
 )
 
 // Plan is a mission in one firmware's numbering.
@@ -40,7 +44,12 @@ func (p *Plan) add(waypoints []action.Waypoint, from state.Position, onGround bo
 		p.Items = append(p.Items, item)
 	}
 	if onGround {
-		place(mav.MAV_CMD_NAV_TAKEOFF, state.Point{LatLon: from.At, Height: waypoints[0].Height})
+		above := state.Point{LatLon: from.At, Height: waypoints[0].Height}
+		place(mav.MAV_CMD_NAV_TAKEOFF, above)
+		if above.Height < lowTakeoff {
+			place(mav.MAV_CMD_NAV_WAYPOINT, above)
+			p.Items[len(p.Items)-1].Param1 = lowTakeoffWait
+		}
 	}
 	for i, w := range waypoints {
 		if i == 0 || *w.Speed != *waypoints[i-1].Speed {
