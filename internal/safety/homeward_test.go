@@ -1,0 +1,78 @@
+package safety
+
+import (
+	"testing"
+
+	"mavgate/internal/geo"
+)
+
+func plan(changes ...change) (Input, WayHome) {
+	in := input(nil, at(0, 80), all(changes...))
+	return in, PlanReturn(in.State, in.Limits)
+}
+
+func TestTheAutopilotsOwnReturnServesWhenItIsFitOrNothingIsKnown(t *testing.T) {
+	for name, c := range map[string]change{
+		"a clear way": all(), "beside a zone": all(tower, at(60, 60)), "at the ceiling": returnsAt(50), "too high, but waived": all(returnsAt(90), waive(WaiveReturnHeight)),
+		"lost": all(tower, lost), "a stale position": all(tower, oldPosition), "no home": all(tower, noHome), "silent": all(tower, silent),
+	} {
+		if _, way := plan(c); len(way.Legs) > 0 || way.Land || way.Problem != "" {
+			t.Errorf("%s: got %+v", name, way)
+		}
+	}
+}
+
+func TestALedReturnKeepsToTheLimits(t *testing.T) {
+	for _, c := range []struct {
+		name   string
+		change change
+		land   bool
+		height geo.AboveHome
+		speed  geo.Speed
+	}{
+		{"round a zone", tower, false, 15, 5},
+		{"round a zone, from higher up", all(tower, height(30)), false, 30, 5},
+		{"round a zone, from above the ceiling", all(tower, height(70)), false, 50, 5},
+		{"too high", returnsAt(above[geo.AboveHome](50)), true, 50, 5},
+		{"too fast", func(in *Input) { in.Limits.MaxSpeed = 3 }, true, 15, 3},
+		{"bound for a rally point", all(tower, func(in *Input) { in.State.Settings.Rally = setting(true) }), true, 15, 5},
+	} {
+		in, way := plan(c.change)
+		if len(way.Legs) == 0 || way.Land != c.land || way.Problem != "" {
+			t.Fatalf("%s: got %+v", c.name, way)
+		}
+		from := in.State.Position.Value.At
+		for i, leg := range way.Legs {
+			if _, bad := in.Limits.Fence(home).CheckLeg(from, leg.To.LatLon, in.Limits.Margin); bad || leg.To.Height != c.height || leg.Speed != c.speed {
+				t.Errorf("%s: leg %d is %+v", c.name, i, leg)
+			}
+			from = leg.To.LatLon
+		}
+		if _, bad := in.Limits.Zones.CheckLeg(from, home, in.Limits.Margin); bad || way.Land && from != home {
+			t.Errorf("%s: the legs end at %s", c.name, from)
+		}
+	}
+}
+
+func TestAReturnWithNoWayRoundSaysSo(t *testing.T) {
+	if _, way := plan(zones(box(false, -300, 30, 300, 50))); len(way.Legs) > 0 || way.Problem == "" {
+		t.Errorf("got %+v", way)
+	}
+}
+
+func TestAReturnBeginsWithAStopOnlyWhenInDoubt(t *testing.T) {
+	for name, c := range map[string]struct {
+		change change
+		want   bool
+	}{
+		"moving, with no zone":       {moving(10, 0, 0), false},
+		"hovering near a zone":       {all(tower, at(25, 40)), false},
+		"moving near a zone":         {all(tower, at(25, 40), moving(0, 10, 0)), true},
+		"a stale position, in zones": {all(tower, oldPosition), true},
+		"no estimate to stop by":     {all(tower, lost), false},
+	} {
+		if in := input(nil, c.change); MustStopToPlan(in.State, in.Limits) != c.want {
+			t.Errorf("%s: got %t", name, !c.want)
+		}
+	}
+}
