@@ -16,8 +16,9 @@ import (
 )
 
 const (
-	// ApprovalWaits is how long a request waits for the operator, and ApprovalLasts how long their answer then stands.
+	// ApprovalWaits is how long a request waits for the operator.
 	ApprovalWaits = 5 * time.Minute
+	// ApprovalLasts is how long their answer then stands.
 	ApprovalLasts = 2 * time.Minute
 	// maxWaiting keeps one caller from burying a request among others.
 	maxWaiting = 8
