@@ -53,7 +53,7 @@ func (t *tap) note(f mavlink.Frame) {
 		if m.Command == mav.MAV_CMD_DO_REPOSITION && m.X == math.MaxInt32 {
 			e.kind = stop
 		} else {
-			e.fits = func(d detail) bool { return t.same(d.To, m.X, m.Y, m.Z) && m.Param1 <= d.Speed }
+			e.fits = func(d detail) bool { return t.same(d.To, m.X, m.Y, m.Z) && m.Param1 <= float32(d.Speed) }
 		}
 	case mav.MsgMissionItemInt:
 		m := mavlink.Decode[mav.MissionItemInt](f)
@@ -64,7 +64,7 @@ func (t *tap) note(f mavlink.Frame) {
 		if t.world.sim.Firmware == sim.PX4 && m.ParamType == mav.MAV_PARAM_TYPE_INT32 {
 			value = float32(int32(math.Float32bits(value)))
 		}
-		e.frame, e.fits = m, func(d detail) bool { return d.Name == mavlink.Text(m.ParamId[:]) && d.Value == value }
+		e.frame, e.fits = m, func(d detail) bool { return d.Name == mavlink.Text(m.ParamId[:]) && float32(d.Value) == value }
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -91,9 +91,9 @@ func (t *tap) command(m mav.CommandLong) (kind string, fits func(detail) bool) {
 	case mav.MAV_CMD_NAV_TAKEOFF:
 		fits = func(d detail) bool { return t.sameHeight(d.Altitude, m.Param7) }
 	case mav.MAV_CMD_DO_CHANGE_SPEED:
-		fits = func(d detail) bool { return d.Speed == m.Param2 }
+		fits = func(d detail) bool { return float32(d.Speed) == m.Param2 }
 	case mav.MAV_CMD_CONDITION_YAW:
-		fits = func(d detail) bool { return d.Heading == m.Param1 }
+		fits = func(d detail) bool { return float32(d.Heading) == m.Param1 }
 	}
 	return kind, fits
 }
@@ -122,18 +122,18 @@ func (t *tap) inMission(m mav.MissionItemInt, d detail) bool {
 	}
 	return slices.ContainsFunc(d.Waypoints, func(w waypoint) bool {
 		return m.Command == mav.MAV_CMD_NAV_WAYPOINT && t.same(w.Point, m.X, m.Y, m.Z) ||
-			m.Command == mav.MAV_CMD_DO_CHANGE_SPEED && w.Speed == m.Param2
+			m.Command == mav.MAV_CMD_DO_CHANGE_SPEED && float32(w.Speed) == m.Param2
 	})
 }
 
 var (
-	steering = []string{"MAV_CMD_DO_REPOSITION", "MAV_CMD_DO_CHANGE_SPEED", "MAV_CMD_CONDITION_YAW", stop}
+	steering = []string{"MAV_CMD_DO_REPOSITION", "MAV_CMD_DO_CHANGE_SPEED", "MAV_CMD_CONDITION_YAW", stop, park}
 	mission  = []string{"MISSION_COUNT", "MISSION_ITEM_INT", "MAV_CMD_DO_SET_MISSION_CURRENT", "MAV_CMD_MISSION_START", stop, park}
 
-	// maySend gives the kinds of frame that each action may send.
+	// maySend gives the kinds of frame that each action may send. A goto that fails stops the vehicle, and on the ground a stop is a park.
 	maySend = map[string][]string{
 		"arm": {park, arm}, "disarm": {disarm}, "stand_down": {disarm, park}, "takeoff": {park, arm, disarm, "MAV_CMD_NAV_TAKEOFF"},
-		"hold": {stop, park}, "land": {stop, "MAV_CMD_NAV_LAND"}, "return_to_launch": {stop, park, "MAV_CMD_NAV_RETURN_TO_LAUNCH", "MAV_CMD_NAV_LAND"},
+		"hold": {stop, park}, "land": {stop, park, "MAV_CMD_NAV_LAND"}, "return_to_launch": {stop, park, "MAV_CMD_NAV_RETURN_TO_LAUNCH", "MAV_CMD_NAV_LAND"},
 		"goto_location": steering, "goto_offset": steering, "move": steering, "move_velocity": steering, "set_yaw": steering, "detour": steering,
 		"orbit": mission, "fly_mission": append([]string{arm, disarm}, mission...),
 		"set_speed": {"MAV_CMD_DO_CHANGE_SPEED"}, "set_parameter": {"PARAM_SET"},
@@ -142,18 +142,18 @@ var (
 
 type waypoint struct {
 	state.Point
-	Speed float32 `json:"speed_m_s"`
+	Speed float64 `json:"speed_m_s"`
 }
 
 // detail holds the targets of every kind of action, as the audit log has them.
 type detail struct {
 	To        state.Point   `json:"to"`
-	Speed     float32       `json:"speed_m_s"`
-	Heading   float32       `json:"heading_deg"`
+	Speed     float64       `json:"speed_m_s"`
+	Heading   float64       `json:"heading_deg"`
 	Altitude  geo.AboveHome `json:"altitude_m"`
 	Waypoints []waypoint    `json:"waypoints"`
 	Name      string        `json:"name"`
-	Value     float32       `json:"value"`
+	Value     float64       `json:"value"`
 	// From is from the record's state.
 	From state.Point `json:"position"`
 }

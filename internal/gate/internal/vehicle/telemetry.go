@@ -109,9 +109,11 @@ func (v *Vehicle) steadied(p state.Position) state.Position {
 	)
 	s, last := &v.now, v.now.Position.Value
 	elapsed := s.Clock - v.clock.positioned
+	// Home is set at arming. It may begin to jump before the vehicle is seen to fly, as in a mission from the ground.
+	homeSet := s.Arming.Flown || s.Climbing() || v.clock.positioned > s.Arming.Since+time.Second
 	v.clock.positioned = s.Clock
 	jump := p.HomeAMSL().Over(last.HomeAMSL())
-	if s.Link.Replay || !s.Arming.Flown && !s.Climbing() || !s.Heartbeat.Value.Armed || !last.HeightKnown || geo.Abs(jump) > newHome {
+	if s.Link.Replay || !homeSet || !s.Heartbeat.Value.Armed || !last.HeightKnown || geo.Abs(jump) > newHome {
 		return p
 	}
 	p.Height = p.Height.Raised(jump * geo.Meters(1-min(float64(elapsed)/float64(settling), 1)))
