@@ -65,7 +65,7 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 	case action.Takeoff:
 		return x.launch(ctx, a.Arm, func() error { return x.takeoff(ctx, a) })
 	case action.FlyMission:
-		return x.flyMission(ctx, a)
+		return x.flyMission(ctx, a, *s)
 	case action.Goto:
 		return x.goTo(ctx, a, s)
 	case action.SetSpeed:

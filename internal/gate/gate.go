@@ -69,9 +69,10 @@ type Gate struct {
 // craft is a vehicle with what the gate keeps for it.
 type craft struct {
 	*vehicle.Vehicle
-	id     string
-	queue  queue
-	grants grants
+	id      string
+	queue   queue
+	grants  grants
+	reading chan struct{}
 	// base is the operator's standing limits, which an approved envelope can only narrow.
 	base     safety.Limits
 	envelope atomic.Pointer[envelope]
@@ -115,7 +116,7 @@ func Open(c Config) (*Gate, error) {
 }
 
 func (g *Gate) add(c Config, v VehicleConfig) error {
-	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, base: c.Limits}
+	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, reading: make(chan struct{}, maxReaders), base: c.Limits}
 	link, err := g.connect(c, v, cr)
 	if err != nil {
 		return err

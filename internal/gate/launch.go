@@ -131,8 +131,8 @@ func (x *session) stillArmed(err error) error {
 	return err
 }
 
-func (x *session) flyMission(ctx context.Context, a action.FlyMission) error {
-	s := x.Snapshot()
+// flyMission goes by the state that was judged: a mission allowed in the air must not become a launch if the vehicle has just touched down.
+func (x *session) flyMission(ctx context.Context, a action.FlyMission, s state.Snapshot) error {
 	uploaded, onGround := s.Now, !s.Flying()
 	// Both firmwares begin to fly a mission that is uploaded in mission mode, before it has been read back.
 	if s.Heartbeat.Value.Mode.Word == state.InMission {

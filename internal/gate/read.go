@@ -18,6 +18,10 @@ const (
 	firstReports = 6 * time.Second
 	// nextReport is how long a report that has just gone stale may take at any other time.
 	nextReport = 1500 * time.Millisecond
+
+	// maxReaders keeps parameter reads from filling a radio that a landing may need.
+	maxReaders = 2
+	readerWait = 15 * time.Second
 )
 
 // patience is how long it is worth waiting for what the snapshot lacks.
@@ -49,6 +53,14 @@ func (v View) Settled(ctx context.Context, enough func(*state.Snapshot) bool) st
 func (v View) Parameter(ctx context.Context, name string) (state.Parameter, error) {
 	if s := v.Settled(ctx, (*state.Snapshot).Connected); !s.Connected() {
 		return state.Parameter{}, NoVehicle(&s)
+	}
+	select {
+	case v.craft.reading <- struct{}{}:
+		defer func() { <-v.craft.reading }()
+	case <-time.After(readerWait):
+		return state.Parameter{}, fault.New("vehicle.busy", "read one parameter at a time", "too many parameters are being read at once")
+	case <-ctx.Done():
+		return state.Parameter{}, fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the reading was cancelled")
 	}
 	return exchange.ReadParameter(ctx, v.craft, name, v.craft.Reader().Encoding())
 }

@@ -20,10 +20,11 @@ func BenchmarkVerdict(b *testing.B) {
 	for _, c := range []struct {
 		name  string
 		speed geo.Speed
-	}{{"hovering", 0}, {"moving", 10}} {
+		east  geo.Meters
+	}{{"hovering", 0, 120}, {"moving", 10, 120}, {"moving to the edge", 10, 146}} {
 		b.Run(c.name, func(b *testing.B) {
 			in := input(nil, zones(star), moving(0, c.speed, 0))
-			asked, bounds := action.Goto{To: point(120, 0, 20)}, in.Limits.Bounds()
+			asked, bounds := action.Goto{To: point(c.east, 0, 20)}, in.Limits.Bounds()
 			var took []time.Duration
 			for b.Loop() {
 				began := time.Now()

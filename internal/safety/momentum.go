@@ -87,7 +87,11 @@ func checkTurn(f *fence.Fence, from, stop, to geo.LatLon, margin geo.Meters) (fe
 		return fence.Breach{}, false
 	}
 	east, north := from.To(stop)
-	legs := min(int(stop.DistanceToLeg(from, to)/max(2*margin, 1))+1, maxFan)
+	width := stop.DistanceToLeg(from, to)
+	if _, near := f.CheckLeg(from.Offset(east/2, north/2), to, margin+geo.Hypot(east, north)/2); !near {
+		return fence.Breach{}, false // the whole triangle is that close to its middle line
+	}
+	legs := min(int(width/max(2*margin, 1))+1, maxFan)
 	breach, bad := f.CheckEscape(from, stop, margin)
 	for i := 1; i <= legs && !bad; i++ {
 		share := geo.Meters(i) / geo.Meters(legs)

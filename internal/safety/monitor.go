@@ -89,7 +89,14 @@ func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) 
 	whole, stop := l.Fence(*s.Anchor), recorded.stop(p, aim(s))
 	here, zone := whole.Clearance(p.At)
 	if here >= 0 {
-		if breach, bad := whole.CheckLeg(p.At, stop, 0); bad {
+		// An order that was legal when it was given gets the benefit of the doubt. One whose aim an envelope has since shut out does not.
+		var margin geo.Meters
+		if to := aim(s); to != nil {
+			if there, _ := whole.Clearance(*to); there < 0 {
+				margin = l.Margin
+			}
+		}
+		if breach, bad := whole.CheckLeg(p.At, stop, margin); bad {
 			dangers = append(dangers, Danger{Kind: "geofence.predicted", Action: hold, After: glimpse,
 				Why: fmt.Sprintf("at %.1f m/s the vehicle was about to cross the edge of %s; holding", p.GroundSpeed(), zoneName(breach.Zone))})
 		}

@@ -31,15 +31,20 @@ func (in Input) Tier() action.Tier {
 	if p, ok := in.Action.(action.SetParameter); ok && !harmless(p, in) {
 		return action.Critical
 	}
-	if in.launches() {
-		return action.Launch
+	if least := action.LeastTier(in.Action); least == action.Critical || !in.launches() {
+		return least
 	}
-	return action.LeastTier(in.Action)
+	return action.Launch
 }
 
 func (in Input) launches() bool {
-	_, mission := in.Action.(action.FlyMission)
-	return mission && !in.State.Flying() || action.LeastTier(in.Action) == action.Launch
+	switch in.Action.(type) {
+	case action.Arm, action.Takeoff:
+		return true
+	case action.FlyMission:
+		return !in.State.Flying()
+	}
+	return false
 }
 
 func (in Input) recovers() bool  { return action.LeastTier(in.Action) == action.Recover }

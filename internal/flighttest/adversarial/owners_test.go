@@ -83,7 +83,7 @@ func TestMonitor(t *testing.T) {
 			f.Says(f.Wait("interrupted"), "about to cross")
 			f.told("geofence.predicted")
 			f.Wait("done")
-			f.check(f.Sim.Truth().MaxFromHome < 71, "it went %g m out", f.Sim.Truth().MaxFromHome)
+			f.check(f.Sim.Truth().MaxFromHome < 70, "it went %g m out", f.Sim.Truth().MaxFromHome)
 			f.Fly("goto_offset", "%s", offset(0, 50, 10))
 		}},
 		{name: "silent commander", limits: brief, hover: 10, play: func(f *flight) {

@@ -25,6 +25,8 @@ type control struct {
 	// expected are the modes that our own commands lead to, in order.
 	expected []expectation
 	commands int
+	// asked is when each mode was last asked for.
+	asked map[uint32]moment
 	// previous is the mode before the last change that we asked for, and changed is when that was.
 	previous     uint32
 	changed      time.Time
@@ -33,6 +35,11 @@ type control struct {
 	seized bool
 
 	landedReported time.Time
+}
+
+type moment struct {
+	at    time.Time
+	clock time.Duration
 }
 
 // expectation is a mode that a command of ours leads to.
@@ -52,14 +59,19 @@ func (v *Vehicle) Expect(modes ...uint32) (withdraw func()) {
 		for i, m := range modes {
 			e := expectation{mode: m, command: command}
 			if i == 0 {
-				e.asked = v.now.Now
+				e.asked, c.asked[m] = v.now.Now, moment{v.now.Now, v.now.Clock}
 			}
 			if len(c.expected) > 0 || m != v.now.Heartbeat.Value.Mode.Number {
 				c.expected = keep(c.expected, e, maxExpected)
 			}
 		}
 	})
-	return func() { v.update(func() { c.withdraw(command) }) }
+	return func() {
+		v.update(func() {
+			c.withdraw(command)
+			delete(c.asked, modes[0])
+		})
+	}
 }
 
 func (c *control) withdraw(command int) {
@@ -127,7 +139,9 @@ func (v *Vehicle) heartbeat(m mav.Heartbeat) {
 		case hb.Mode.Number == c.previous && hb.Armed == old.Armed && s.Now.Sub(c.changed) < overtaking && s.Clock-c.changedClock < stragglerClock:
 			return // a straggler; if it is not, the next heartbeat says so again
 		default:
-			unasked = true
+			// Two commands in quick succession may arrive the other way round.
+			late := c.asked[hb.Mode.Number]
+			unasked = s.Now.Sub(late.at) > 2*overtaking || s.Clock-late.clock > 2*stragglerClock
 		}
 	}
 	s.Heartbeat = state.Read(hb, s.Now)

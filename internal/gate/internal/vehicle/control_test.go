@@ -48,6 +48,12 @@ func TestWhoHasTheAircraft(t *testing.T) {
 		b.Expect(rtl)()
 		wantAlerts(t, b.hear(flying(rtl)), "owner.pilot")
 	})
+	onBench(t, "two commands of ours that arrive the other way round", func(t *testing.T, b *bench) {
+		b.hear(flying(guided))
+		b.Expect(brake)
+		b.Expect(rtl)
+		wantAlerts(t, b.hear(flying(rtl), flying(brake)))
+	})
 	onBench(t, "the old mode, said again, is no straggler", func(t *testing.T, b *bench) {
 		b.hear(flying(guided))
 		b.Expect(brake)

@@ -83,6 +83,7 @@ func Start(c Config) *Vehicle {
 	v := &Vehicle{config: c, notices: make(chan Notice, 2*keptAlerts), done: make(chan struct{})}
 	v.now = state.Snapshot{ID: c.ID, Now: time.Now(), Mission: state.Mission{Status: state.None}, Order: state.Order{Status: state.None},
 		Link: state.Link{Endpoint: c.Endpoint, Simulated: c.Simulated, Replay: c.Link.ReadOnly(), Opened: time.Now()}}
+	v.control.asked = map[uint32]moment{}
 	v.loadAnchor()
 	go v.run()
 	return v
