@@ -24,7 +24,7 @@ test-clients: build $(NODE_MODULES)
 
 test-firmware:
 	$(if $(URL),,$(error Give the link to a real autopilot's SITL: make test-firmware URL=tcpout://127.0.0.1:5760))
-	MAVGATE_FIRMWARE_URL='$(URL)' go test -tags firmware -count=1 -timeout 60m -v ./internal/flighttest/firmware/
+	MAVGATE_FIRMWARE_URL='$(URL)' go test -tags firmware -count=1 -timeout 60m -v -run '$(RUN)' ./internal/flighttest/firmware/
 
 lint: $(NODE_MODULES)
 	go vet -tags firmware ./...

@@ -28,6 +28,15 @@ type Action interface {
 	tier() Tier
 }
 
+// Grounded is an action that the gate refuses while the vehicle is armed.
+type Grounded interface {
+	Action
+	grounded()
+}
+
+// Summarised is an action that words itself for the person who must approve it. Any words of the caller's in it are quoted.
+type Summarised interface{ Summary() string }
+
 type (
 	// Arm starts the motors.
 	Arm struct {
@@ -113,13 +122,8 @@ type (
 	MirrorFence struct{}
 )
 
-// Waypoint is a point and the speed on the way to it. A nil speed keeps that of the leg before.
-type Waypoint struct {
-	state.Point
-	Speed *geo.Speed `json:"speed_m_s,omitempty"`
-	// Stop is set by the gate where the vehicle must come to rest before it flies on.
-	Stop bool `json:"-"`
-}
+// Waypoint is one item of a mission.
+type Waypoint = state.Waypoint
 
 // Name implements Action.
 func (Arm) Name() string { return "arm" }
@@ -174,6 +178,9 @@ func (SetParameter) Name() string { return "set_parameter" }
 
 // Name implements Action.
 func (MirrorFence) Name() string { return "mirror_fence" }
+
+// A fence that changes under a flying vehicle could start a failsafe.
+func (MirrorFence) grounded() {}
 
 func forced(force bool, otherwise Tier) Tier {
 	if force {

@@ -147,7 +147,7 @@ func (d *daemon) openGate() (err error) {
 		d.door.notes.flush()
 		return nil
 	})
-	d.catalog = tools.New(d.gate, d.log)
+	d.catalog = tools.New(d.gate, tools.Options{Logger: d.log})
 	return nil
 }
 

@@ -20,7 +20,7 @@ type desk struct {
 	verdicts []string
 }
 
-func (*desk) List() []tools.Tool { return nil }
+func (*desk) List(...string) []tools.Tool { return nil }
 
 func (d *desk) Call(context.Context, tools.Call) tools.Result {
 	if slices.Contains(d.verdicts, "approved by host") {

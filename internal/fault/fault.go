@@ -20,6 +20,7 @@ const (
 	Superseded   = "command.superseded"
 	Cancelled    = "command.cancelled"
 	BadArguments = "arguments.invalid"
+	Unsupported  = "tool.unsupported"
 )
 
 // Fault says what is wrong, which rule found it and what to do.

@@ -11,6 +11,7 @@ import (
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
+	"mavgate/internal/tools"
 	"mavgate/internal/transport"
 )
 
@@ -21,7 +22,8 @@ type Setup struct {
 	Cold   bool
 	Limits func(*safety.Limits)
 	// Gate changes the rest of the gate's settings.
-	Gate func(*gate.Config)
+	Gate  func(*gate.Config)
+	Tools tools.Options
 }
 
 // Flight is a pilot and the simulator that it flies.
@@ -33,6 +35,7 @@ type Flight struct {
 	Start Whereabouts
 
 	config   gate.Config
+	options  tools.Options
 	mu       sync.Mutex
 	commands []uint16
 }
@@ -84,7 +87,7 @@ func start(t *testing.T, firmware sim.Firmware, s Setup) *Flight {
 		s.Sim.Boot = sim.BootWarm
 	}
 	vehicle, ground := Simulate(t, s.Sim)
-	f := &Flight{Sim: vehicle, Firmware: firmware}
+	f := &Flight{Sim: vehicle, Firmware: firmware, options: s.Tools}
 	vehicle.Tap(f.note)
 
 	limits := Limits()
@@ -95,7 +98,7 @@ func start(t *testing.T, firmware sim.Firmware, s Setup) *Flight {
 	if s.Gate != nil {
 		s.Gate(&f.config)
 	}
-	f.Pilot = Connect(t, f.config)
+	f.Pilot = connect(t, f.config, f.options)
 	f.truth = func() Whereabouts {
 		truth := vehicle.Truth()
 		return Whereabouts{At: truth.Position, AMSL: truth.AMSL, Heading: truth.Heading, Speed: truth.GroundSpeed, Armed: truth.Armed}
@@ -109,7 +112,7 @@ func (f *Flight) Restart() {
 	f.T.Helper()
 	truth := f.truth
 	f.shutDown()
-	f.Pilot = Connect(f.T, f.config)
+	f.Pilot = connect(f.T, f.config, f.options)
 	f.truth = truth
 }
 

@@ -32,6 +32,8 @@ type Pilot struct {
 	StateDir string
 	// Alerts holds the kind of every alert that a result has carried.
 	Alerts []string
+	// Succeeded holds the tools that Try, or anything built on it, has called with success.
+	Succeeded map[string]bool
 
 	catalog  *tools.Catalog
 	session  *mcp.ClientSession
@@ -43,6 +45,11 @@ type Pilot struct {
 // Connect opens a gate and joins a client to it, until the test ends.
 func Connect(t testing.TB, c gate.Config) *Pilot {
 	t.Helper()
+	return connect(t, c, tools.Options{Logger: c.Logger})
+}
+
+func connect(t testing.TB, c gate.Config, o tools.Options) *Pilot {
+	t.Helper()
 	if c.StateDir == "" {
 		c.StateDir = t.TempDir()
 	}
@@ -50,7 +57,7 @@ func Connect(t testing.TB, c gate.Config) *Pilot {
 	if err != nil {
 		t.Fatal(err)
 	}
-	p := &Pilot{T: t, Gate: g, StateDir: c.StateDir, catalog: tools.New(g, c.Logger)}
+	p := &Pilot{T: t, Gate: g, StateDir: c.StateDir, catalog: tools.New(g, o), Succeeded: map[string]bool{}}
 	p.shutDown = sync.OnceFunc(func() {
 		if err := g.Close(); err != nil {
 			t.Error(err)
@@ -64,7 +71,7 @@ func Connect(t testing.TB, c gate.Config) *Pilot {
 func (p *Pilot) join(backend mcpserver.Backend) {
 	p.T.Helper()
 	near, far := mcp.NewInMemoryTransports()
-	server, err := mcpserver.New(backend).Connect(p.T.Context(), far, nil)
+	server, err := mcpserver.New(mcpserver.Listing(backend, []string{tools.Core})).Connect(p.T.Context(), far, nil)
 	if err != nil {
 		p.T.Fatal(err)
 	}
@@ -84,7 +91,7 @@ func (p *Pilot) join(backend mcpserver.Backend) {
 func (p *Pilot) As(caller mcpserver.Caller) *Pilot {
 	p.T.Helper()
 	other := *p
-	other.Alerts = nil
+	other.Alerts, other.Succeeded = nil, map[string]bool{}
 	other.join(identified{p.catalog, caller})
 	return &other
 }
@@ -104,6 +111,7 @@ func (i identified) Call(ctx context.Context, call tools.Call) tools.Result {
 type Result struct {
 	IsError bool
 	Text    string
+	Picture []byte
 	object  map[string]any
 }
 
@@ -137,6 +145,9 @@ func (p *Pilot) Send(tool, args string, values ...any) Result {
 	if text, ok := reply.Content[0].(*mcp.TextContent); ok {
 		r.Text = text.Text
 	}
+	if image, ok := reply.Content[len(reply.Content)-1].(*mcp.ImageContent); ok {
+		r.Picture = image.Data
+	}
 	if err := json.Unmarshal([]byte(r.Text), &r.object); err != nil {
 		return Result{IsError: true, Text: "not a JSON object: " + r.Text}
 	}
@@ -148,6 +159,7 @@ func (p *Pilot) Try(tool, args string, values ...any) Result {
 	p.T.Helper()
 	r := p.Send(tool, args, values...)
 	p.T.Logf("%s %.200s\n    %.700s", tool, fmt.Sprintf(args, values...), r.Text)
+	p.Succeeded[tool] = p.Succeeded[tool] || !r.IsError
 	alerts, _ := r.Get("alerts").([]any)
 	for _, a := range alerts {
 		p.Alerts = append(p.Alerts, fmt.Sprint(a.(map[string]any)["kind"]))
@@ -242,6 +254,25 @@ func (p *Pilot) SetParameter(name string, value float64) Result {
 	p.T.Helper()
 	token := p.Refused("confirmation.required", "set_parameter", `{"name": %q, "value": %g}`, name, value).Get("confirmation_token")
 	return p.Call("set_parameter", `{"name": %q, "value": %g, "confirmation_token": %q}`, name, value, token)
+}
+
+// Permitted calls a tool of the configure or the critical tier, with the second call or the approval that it needs.
+func (p *Pilot) Permitted(tool, args string, values ...any) Result {
+	p.T.Helper()
+	args = cmp.Or(fmt.Sprintf(args, values...), "{}")
+	first := p.Try(tool, "%s", args)
+	if id, ok := first.Get("approval_id").(string); ok {
+		p.must(p.Gate.Approve(id, "operator"))
+		return p.Call(tool, "%s", args)
+	}
+	token, ok := first.Get("confirmation_token").(string)
+	if !ok {
+		p.T.Fatalf("%s gave %s; want it to ask for a confirmation or an approval", tool, first.Text)
+	}
+	if args != "{}" {
+		args = "{," + args[1:]
+	}
+	return p.Call(tool, `{"confirmation_token": %q%s`, token, args[1:])
 }
 
 // Want demands a value at a path.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"reflect"
 	"runtime/debug"
 	"sync/atomic"
 	"time"
@@ -52,6 +53,8 @@ type Outcome struct {
 	Before, After state.Parameter
 	// Summary says what a change to the autopilot's own fence did.
 	Summary string
+	// Value is what the sender of a family of actions has to report.
+	Value any
 }
 
 // job is one request on its way through the gate.
@@ -133,7 +136,7 @@ func (j *job) admit(ctx context.Context) error {
 	if j.recovers() {
 		check = safety.CheckAuthority
 	}
-	s := View{craft: j.craft}.Settled(ctx, (*state.Snapshot).Connected)
+	s := View{j.gate, j.craft}.Settled(ctx, (*state.Snapshot).Connected)
 	a, _ := action.Clamped(j.Action, j.craft.limits(&s).Bounds())
 	if f := check(j.input(a, &s)); f != nil {
 		return f
@@ -186,7 +189,9 @@ func (j *job) complete(ctx context.Context) (err error) {
 func (j *job) prepare(ctx context.Context) (err error) {
 	if a, ok := j.Action.(action.SetParameter); ok {
 		// Nobody is asked to confirm a name that does not exist.
-		j.outcome.Before, err = View{craft: j.craft}.Parameter(ctx, a.Parameter)
+		j.outcome.Before, err = View{j.gate, j.craft}.Parameter(ctx, a.Parameter)
+	} else if learn := preparers[reflect.TypeOf(j.Action)]; learn != nil {
+		err = learn(ctx, j)
 	} else if s := j.craft.Snapshot(); j.interrupts && s.Disarmed() {
 		// An arming may be on its way, and "already disarmed" would leave the motors turning.
 		settled := s.Now.Add(nextReport / 2)

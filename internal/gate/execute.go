@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"reflect"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -82,6 +83,9 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 		return x.setParameter(ctx, a)
 	case action.MirrorFence:
 		return x.mirrorFence(ctx, s)
+	}
+	if send := senders[reflect.TypeOf(j.outcome.Action)]; send != nil {
+		return send(ctx, x, s)
 	}
 	return fmt.Errorf("no way to send %s", j.Action.Name())
 }

@@ -82,6 +82,8 @@ type craft struct {
 	called   atomic.Int64
 	recorder atomic.Pointer[flightlog.Recorder]
 	relay    atomic.Pointer[forward.Relay]
+	kept     sync.Map
+	lists    listTurn
 }
 
 // Open opens the links and the audit log. It does not wait for a vehicle.
@@ -116,7 +118,8 @@ func Open(c Config) (*Gate, error) {
 }
 
 func (g *Gate) add(c Config, v VehicleConfig) error {
-	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, reading: make(chan struct{}, maxReaders), base: c.Limits}
+	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, reading: make(chan struct{}, maxReaders), base: c.Limits,
+		lists: listTurn{held: make(chan struct{}, 1)}}
 	link, err := g.connect(c, v, cr)
 	if err != nil {
 		return err
@@ -133,6 +136,9 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 	g.restoreStop(cr)
 	g.spawn(func() { g.attend(cr) })
 	g.spawn(func() { g.monitor(cr) })
+	for _, work := range attendants {
+		g.spawn(func() { work(g, cr) })
+	}
 	return g.forward(c, cr, link)
 }
 
@@ -198,19 +204,22 @@ func (g *Gate) craft(id string) (*craft, error) {
 }
 
 // View is a read-only handle on one vehicle.
-type View struct{ craft *craft }
+type View struct {
+	gate  *Gate
+	craft *craft
+}
 
 // View finds a vehicle; "" is the only one.
 func (g *Gate) View(id string) (View, error) {
 	c, err := g.craft(id)
-	return View{craft: c}, err
+	return View{gate: g, craft: c}, err
 }
 
 // Views gives every vehicle.
 func (g *Gate) Views() []View {
 	views := make([]View, len(g.crafts))
 	for i, c := range g.crafts {
-		views[i] = View{craft: c}
+		views[i] = View{gate: g, craft: c}
 	}
 	return views
 }

@@ -126,7 +126,7 @@ func (g *Gate) Anchor(vehicle string) (geo.LatLon, error) {
 	if err != nil {
 		return geo.LatLon{}, err
 	}
-	s := View{craft: c}.Settled(g.life, func(s *state.Snapshot) bool { return s.Anchor != nil })
+	s := View{g, c}.Settled(g.life, func(s *state.Snapshot) bool { return s.Anchor != nil })
 	p, located := s.Pose()
 	switch {
 	case !located:

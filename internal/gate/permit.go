@@ -87,5 +87,8 @@ func (j *job) summary(s *state.Snapshot) string {
 	case action.SetParameter:
 		return fmt.Sprintf("change %s from %g to %g, %s", a.Parameter, j.outcome.Before.Value, a.Value, where)
 	}
+	if a, ok := j.outcome.Action.(action.Summarised); ok {
+		return a.Summary() + ", " + where
+	}
 	return j.Action.Name() + ", " + where
 }

@@ -64,12 +64,21 @@ func (c *Client) Converse(ctx context.Context, call tools.Call, turn Turn) (Repl
 		return Reply{Question: question}, nil
 	}
 	// The text is the object as the tool wrote it; the structured form has been through a map.
+	r := tools.Result{IsError: result.IsError}
 	for _, content := range result.Content {
-		if text, ok := content.(*mcp.TextContent); ok && json.Valid([]byte(text.Text)) {
-			return Reply{Result: tools.Result{JSON: json.RawMessage(text.Text), IsError: result.IsError}}, nil
+		switch c := content.(type) {
+		case *mcp.TextContent:
+			if r.JSON == nil && json.Valid([]byte(c.Text)) {
+				r.JSON = json.RawMessage(c.Text)
+			}
+		case *mcp.ImageContent:
+			r.Picture = c.Data
 		}
 	}
-	return Reply{}, errors.New("the answer holds no JSON")
+	if r.JSON == nil {
+		return Reply{}, errors.New("the answer holds no JSON")
+	}
+	return Reply{Result: r}, nil
 }
 
 // Unanswered is the result to give for a call that ended in err.

@@ -7,8 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"runtime/debug"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,8 +19,8 @@ import (
 
 // Backend runs tools: the daemon's catalog, or a proxy to it.
 type Backend interface {
-	// List gives the tools to publish. It is asked once.
-	List() []tools.Tool
+	// List gives the tools of some toolsets, or with none given, those to publish. It is asked once.
+	List(toolsets ...string) []tools.Tool
 	// Call also receives names that List did not give.
 	Call(ctx context.Context, call tools.Call) tools.Result
 }
@@ -53,10 +53,8 @@ type listing struct {
 	toolsets []string
 }
 
-func (l listing) List() []tools.Tool {
-	return slices.DeleteFunc(slices.Clone(l.Backend.List()), func(t tools.Tool) bool {
-		return !slices.Contains(l.toolsets, t.Toolset)
-	})
+func (l listing) List(...string) []tools.Tool {
+	return l.Backend.List(l.toolsets...)
 }
 
 func (l listing) Converse(ctx context.Context, call tools.Call, turn Turn) Reply {
@@ -107,7 +105,12 @@ func handle(backend Backend, mayAsk bool) mcp.ToolHandler {
 }
 
 // toolResult carries the object twice, since some hosts show only one of the two forms.
+// With a picture it is only text, since some hosts drop the picture otherwise.
 func toolResult(r tools.Result) *mcp.CallToolResult {
+	if r.Picture != nil {
+		return &mcp.CallToolResult{IsError: r.IsError, Content: []mcp.Content{
+			&mcp.TextContent{Text: string(r.JSON)}, &mcp.ImageContent{Data: r.Picture, MIMEType: http.DetectContentType(r.Picture)}}}
+	}
 	return &mcp.CallToolResult{
 		Content:           []mcp.Content{&mcp.TextContent{Text: string(r.JSON)}},
 		StructuredContent: r.JSON,

@@ -20,13 +20,13 @@ type fake struct{ blocked, cancelled chan struct{} }
 
 func newFake() fake { return fake{make(chan struct{}, 1), make(chan struct{}, 1)} }
 
-func (fake) List() []tools.Tool {
+func (fake) List(toolsets ...string) []tools.Tool {
 	object := json.RawMessage(`{"type":"object"}`)
-	return []tools.Tool{
+	return slices.DeleteFunc([]tools.Tool{
 		{Name: "echo", Toolset: "core", InputSchema: object, OutputSchema: object, Annotations: json.RawMessage(`{"readOnlyHint":true}`)},
 		{Name: "panic", Toolset: "extra", InputSchema: object},
 		{Name: "block", Toolset: "extra", InputSchema: object},
-	}
+	}, func(t tools.Tool) bool { return len(toolsets) > 0 && !slices.Contains(toolsets, t.Toolset) })
 }
 
 func (f fake) Call(ctx context.Context, call tools.Call) tools.Result {

@@ -59,7 +59,7 @@ func (p *Proxy) Close() {
 }
 
 // List needs no daemon, so a host's first requests never wait for one.
-func (p *Proxy) List() []tools.Tool { return tools.List(p.vehicles) }
+func (p *Proxy) List(toolsets ...string) []tools.Tool { return tools.List(p.vehicles, toolsets...) }
 
 // Call sends call to the daemon at most once.
 func (p *Proxy) Call(ctx context.Context, call tools.Call) tools.Result {
@@ -128,7 +128,9 @@ func notSent(err error) tools.Result {
 type Misconfigured struct{ Err error }
 
 // List gives the usual tools, so that the model calls one and learns of the mistake.
-func (Misconfigured) List() []tools.Tool { return tools.List([]string{config.DefaultVehicle}) }
+func (Misconfigured) List(...string) []tools.Tool {
+	return tools.List([]string{config.DefaultVehicle}, tools.Core)
+}
 
 // Call fails.
 func (m Misconfigured) Call(context.Context, tools.Call) tools.Result {

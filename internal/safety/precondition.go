@@ -44,14 +44,6 @@ var notFlying = Rule{ID: "state.not_flying", Refuses: "a goto, a move or a turn 
 		return refuse("call takeoff first", "%s needs a flying vehicle, and this one is on the ground", in.Action.Name())
 	}}
 
-var armed = Rule{ID: "state.armed", Refuses: "rewriting the autopilot's own fence while armed",
-	check: func(in Input) *refusal {
-		if _, ok := in.Action.(action.MirrorFence); !ok || in.State.Disarmed() {
-			return nil
-		}
-		return refuse("land and disarm first", "the vehicle is armed, and a fence that changes under it could start a failsafe")
-	}}
-
 var inAir = Rule{ID: "state.in_air", Refuses: "disarming or taking off while in the air or lifting off",
 	check: func(in Input) *refusal {
 		if in.State.OnGround() && !in.State.Climbing() {

@@ -210,8 +210,16 @@ func launchCases() []verdict {
 	}
 }
 
+var familyCases []verdict
+
+// cases adds the verdicts of a family of actions. A file calls it as `var _ = cases(...)`.
+func cases(more ...verdict) bool {
+	familyCases = append(familyCases, more...)
+	return true
+}
+
 func verdicts() []verdict {
-	return slices.Concat(authorityCases(), envelopeCases(), geofenceCases(), stateCases(), launchCases())
+	return slices.Concat(familyCases, authorityCases(), envelopeCases(), geofenceCases(), stateCases(), launchCases())
 }
 
 func ruleOf(f *fault.Fault) string {

@@ -31,7 +31,7 @@ func (in Input) Tier() action.Tier {
 	if p, ok := in.Action.(action.SetParameter); ok && !harmless(p, in) {
 		return action.Critical
 	}
-	if least := action.LeastTier(in.Action); least == action.Critical || !in.launches() {
+	if least := in.raised(action.LeastTier(in.Action)); least == action.Critical || !in.launches() {
 		return least
 	}
 	return action.Launch
@@ -128,6 +128,9 @@ var unknownAction = Rule{ID: "action.unknown", Refuses: "an action that no rule 
 			if a.Heading != nil && a.Speed != 0 {
 				return nil
 			}
+		}
+		if in.admitted() {
+			return nil
 		}
 		return refuse("tell the operator", "the gate has no rule for %s in this form", in.Action.Name())
 	}}

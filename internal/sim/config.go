@@ -129,6 +129,8 @@ type Config struct {
 	Params      map[string]float64 // set before the first boot
 	Faults      transport.Faults
 	SigningKey  []byte
+	// Without names the devices that are left off, such as "camera".
+	Without []string
 }
 
 func (c Config) speed() float64 { return cmp.Or(c.Speed, 1) }

@@ -46,6 +46,7 @@ type Core struct {
 	hardware *onboard.Hardware
 	board    *onboard.Board
 	firmware onboard.Firmware
+	devices  []onboard.Device
 
 	elapsed                time.Duration
 	maxFromHome, maxHeight float64
@@ -62,35 +63,36 @@ func NewCore(c Config, send func(from mavlink.Address, m mav.Message)) (*Core, e
 	if core.startup = core.profile.Startup; c.Boot != BootRecorded {
 		core.startup = quickStartup(core.startup)
 	}
-	var err error
-	if core.hardware, err = newHardware(c, core.profile); err != nil {
-		return nil, err
+	core.hardware = newHardware(c, core.profile)
+	core.devices = fitDevices(c, core.hardware)
+	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
+		if err := core.hardware.Params.Set(name, c.Params[name]); err != nil {
+			return nil, err
+		}
 	}
 	core.boot()
 	if c.Boot == BootWarm {
 		core.warmUp()
 	}
 	core.hardware.Send = func(m mav.Message) { send(core.board.Address, m) }
+	core.hardware.SendAs = func(component uint8, m mav.Message) {
+		send(mavlink.Address{System: core.board.Address.System, Component: component}, m)
+	}
 	return core, nil
 }
 
-func newHardware(c Config, p onboard.Profile) (*onboard.Hardware, error) {
+func newHardware(c Config, p onboard.Profile) *onboard.Hardware {
 	random := rand.New(rand.NewPCG(c.Seed, uint64(c.Firmware)))
 	wind := airframe.Wind{Mean: airframe.Vec{N: -float64(c.Wind.Speed)}.Rotate(c.Wind.From.Radians()), Gust: float64(c.Wind.Gust)}
 	h := &onboard.Hardware{
 		Craft: airframe.New(wind, p.Noise, random), Field: p.Field, Params: onboard.NewParams(p.Params),
-		Sticks: c.Transmitter.sticks(p), Rand: random, Refused: map[uint16]uint8{}, Send: func(mav.Message) {},
+		Sticks: c.Transmitter.sticks(p), Rand: random, Refused: map[uint16]uint8{}, Send: func(mav.Message) {}, SendAs: func(uint8, mav.Message) {},
 	}
 	if c.Home != nil {
 		h.Field = onboard.Field{Origin: c.Home.At, AMSL: float64(c.Home.AMSL)}
 	}
 	h.Params.Store(p.SystemID, float64(max(c.SystemID, 1)))
-	for _, name := range slices.Sorted(maps.Keys(c.Params)) {
-		if err := h.Params.Set(name, c.Params[name]); err != nil {
-			return nil, err
-		}
-	}
-	return h, nil
+	return h
 }
 
 func (c *Core) boot() {
@@ -112,7 +114,10 @@ func (c *Core) Receive(f mavlink.Frame) {
 	if c.board.Now+Step < c.startup.Link {
 		return
 	}
-	if c.firmware.Receive(f); c.board.RebootWanted {
+	if !slices.ContainsFunc(c.devices, func(d onboard.Device) bool { return d.Receive(c.board, f) }) {
+		c.firmware.Receive(f)
+	}
+	if c.board.RebootWanted {
 		c.boot()
 	}
 }
@@ -120,6 +125,9 @@ func (c *Core) Receive(f mavlink.Frame) {
 // Step advances the vehicle by Step.
 func (c *Core) Step() {
 	c.firmware.Step()
+	for _, d := range c.devices {
+		d.Step(c.board)
+	}
 	c.elapsed += Step
 	p := c.hardware.Craft.Pos
 	c.maxFromHome, c.maxHeight = max(c.maxFromHome, p.Flat().Len()), max(c.maxHeight, p.U)

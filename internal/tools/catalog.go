@@ -1,15 +1,20 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"log/slog"
+	"path/filepath"
+	"reflect"
 	"runtime/debug"
-	"slices"
+	"sync"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/folder"
 	"mavgate/internal/gate"
+	"mavgate/internal/mission/place"
 	"mavgate/internal/spell"
 )
 
@@ -17,8 +22,10 @@ import (
 type Catalog struct {
 	gate    *gate.Gate
 	log     *slog.Logger
-	list    []Tool
-	schemas map[string]*schema
+	files   folder.Folder
+	places  *place.Finder
+	schemas checkers
+	kept    sync.Map
 	callers callers
 	rates   rates
 	repeats repeats
@@ -38,27 +45,35 @@ type Call struct {
 type Result struct {
 	JSON    json.RawMessage
 	IsError bool
+	// Picture is a PNG or JPEG that goes with it, or nil.
+	Picture []byte
 }
 
-// New makes the catalog of a gate. The logger may be nil.
-func New(g *gate.Gate, log *slog.Logger) *Catalog {
-	if log == nil {
-		log = slog.New(slog.DiscardHandler)
-	}
-	c := &Catalog{gate: g, log: log, list: List(g.Vehicles()), schemas: map[string]*schema{}}
-	for _, t := range declared {
-		s := t.inputSchema(g.Vehicles())
-		// A client written for several vehicles may name the only one.
-		if _, listed := s.Properties["vehicle"]; !listed {
-			s.Properties["vehicle"] = &schema{Type: "string"}
-		}
-		c.schemas[t.Name] = s
-	}
-	return c
+// Options is what the tools need beside the gate. Any of it may be left out.
+type Options struct {
+	Logger *slog.Logger
+	// Files is the only folder that tools read and write. By default it is "files" in the state folder.
+	Files string
+	// Places finds named places and the height of the ground.
+	Places *place.Finder
 }
 
-// List describes the tools.
-func (c *Catalog) List() []Tool { return slices.Clone(c.list) }
+// New makes the catalog of a gate.
+func New(g *gate.Gate, o Options) *Catalog {
+	if o.Logger == nil {
+		o.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Catalog{gate: g, log: o.Logger, places: o.Places, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
+}
+
+// List describes the tools of the given toolsets, or with none given, all.
+func (c *Catalog) List(toolsets ...string) []Tool { return List(c.gate.Vehicles(), toolsets...) }
+
+// kept is the catalog's one value of type T, for a toolset that remembers something between calls. T guards itself.
+func kept[T any](c *Catalog) *T {
+	v, _ := c.kept.LoadOrStore(reflect.TypeFor[T](), new(T))
+	return v.(*T)
+}
 
 // Failure makes the contract's failure object.
 func Failure(rule, cause, remedy string) Result {
@@ -115,7 +130,7 @@ func (c *Catalog) dispatch(ctx context.Context, in *invocation) Result {
 			if err != nil {
 				return failure(err)
 			}
-			return Result{JSON: mustJSON(value)}
+			return Result{JSON: mustJSON(value), Picture: in.picture}
 		})
 	}
 	if in.common.RequestID == "" {
@@ -134,14 +149,27 @@ func (c *Catalog) prepare(in *invocation) (*tool, error) {
 		}
 		return nil, fault.New("tool.unknown", "did you mean "+spell.Nearest(in.Name, names)+"?", "there is no tool called %.64q", in.Name)
 	}
-	args, err := validate(t.Name, c.schemas[t.Name], in.Arguments)
+	args, err := validate(t.Name, c.schemas.of(t, c.gate.Vehicles()), in.Arguments)
 	if err != nil {
 		return t, err
 	}
 	in.Arguments = args
+	if t == callTool {
+		if err := in.unwrap(); err != nil {
+			return t, err
+		}
+		return c.prepare(in)
+	}
 	if err := json.Unmarshal(args, &in.common); err != nil || t.AllVehicles {
 		return t, err
 	}
-	in.view, err = c.gate.View(in.common.Vehicle)
-	return t, err
+	if in.view, err = c.gate.View(in.common.Vehicle); err != nil || t.Offered == nil {
+		return t, err
+	}
+	if s := in.view.Snapshot(); s.Connected() {
+		if why := t.Offered(in.view, &s); why != "" {
+			return t, fault.New(fault.Unsupported, "get_capabilities lists what this vehicle can do", "%s is not supported here: %s", t.Name, why)
+		}
+	}
+	return t, nil
 }

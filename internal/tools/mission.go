@@ -6,13 +6,19 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
 
+type plainWaypoint struct {
+	state.Point
+	Speed *geo.Speed `json:"speed_m_s,omitempty"`
+}
+
 type missionArgs struct {
-	Waypoints []action.Waypoint `json:"waypoints"`
-	Confirm   bool              `json:"confirm,omitempty" jsonschema:"needed on the ground, unless your own arm is under 2 minutes old"`
-	Arm       bool              `json:"arm,omitempty" jsonschema:"arm first; ask your human"`
+	Waypoints []plainWaypoint `json:"waypoints"`
+	Confirm   bool            `json:"confirm,omitempty" jsonschema:"needed on the ground, unless your own arm is under 2 minutes old"`
+	Arm       bool            `json:"arm,omitempty" jsonschema:"arm first; ask your human"`
 }
 
 type missionStarted struct {
@@ -26,7 +32,13 @@ type missionStarted struct {
 var flyMission = command(spec{Name: "fly_mission", Tier: action.Fly,
 	Description: "Fly waypoints in order, at metres above the launch point, then hover at the last: it does not land. speed_m_s holds from the leg to its waypoint on. " +
 		"Needs an armed vehicle, or arm=true; on the ground it takes off. Returns as it starts: call wait."},
-	func(a missionArgs) action.Action { return action.FlyMission{Waypoints: a.Waypoints, Arm: a.Arm} }, reportMission)
+	func(a missionArgs) action.Action {
+		m := action.FlyMission{Arm: a.Arm}
+		for _, w := range a.Waypoints {
+			m.Waypoints = append(m.Waypoints, action.Waypoint{Point: w.Point, Speed: w.Speed})
+		}
+		return m
+	}, reportMission)
 
 func reportMission(o gate.Outcome, c *invocation) missionStarted {
 	return missionStarted{Started: true, Count: len(o.Action.(action.FlyMission).Waypoints), ID: c.view.Snapshot().Mission.ID,

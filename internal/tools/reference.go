@@ -1,16 +1,20 @@
 package tools
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
 	"strings"
 )
 
-// Reference words every tool for the manual, from the declarations that clients get.
-func Reference() string {
+// Reference words a toolset for the manual, from the declarations that clients get.
+func Reference(toolset string) string {
 	var b strings.Builder
 	for _, t := range declared {
+		if t.toolset != toolset {
+			continue
+		}
 		fmt.Fprintf(&b, "\n### %s\n\nTier: %s. %s\n", t.Name, t.Tier, t.Description)
 		if rows := fields("", infer(t.args), true); len(rows) > 0 {
 			fmt.Fprintf(&b, "\n| Argument | Type | Notes |\n|---|---|---|\n%s\n", strings.Join(rows, "\n"))
@@ -33,9 +37,19 @@ func fields(prefix string, s *schema, top bool) []string {
 		if p.Description != "" {
 			notes += "; " + p.Description
 		}
+		if values := cmp.Or(p.Items, p).Enum; len(values) > 0 {
+			notes += "; one of " + strings.ReplaceAll(strings.Trim(fmt.Sprint(values), "[]"), " ", ", ")
+		}
+		if p.Comment != "" {
+			notes += "; as in `" + p.Comment + "`"
+		}
 		rows = append(rows, fmt.Sprintf("| `%s%s` | %s | %s |", prefix, name, p.Type, notes))
-		if p.Items != nil {
+		switch {
+		case p.Comment != "":
+		case p.Items != nil:
 			rows = append(rows, fields(prefix+name+"[].", p.Items, false)...)
+		default:
+			rows = append(rows, fields(prefix+name+".", p, false)...)
 		}
 	}
 	return rows

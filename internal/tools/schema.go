@@ -3,6 +3,9 @@ package tools
 import (
 	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -15,6 +18,56 @@ func infer(t reflect.Type) *schema {
 	s, err := jsonschema.ForType(t, nil)
 	if err != nil {
 		panic(fmt.Sprintf("no schema for %s: %v", t, err))
+	}
+	applyTags(t, s)
+	return s
+}
+
+// applyTags reads three tags of ours. enum lists a string's values, with commas. max raises the limit on a string's
+// bytes or a number's size. as names the tool whose list entry spells out this argument, so that this one's need not.
+func applyTags(t reflect.Type, s *schema) {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	if t.Kind() == reflect.Slice && s.Items != nil {
+		applyTags(t.Elem(), s.Items)
+	}
+	if t.Kind() != reflect.Struct {
+		return
+	}
+	for _, f := range reflect.VisibleFields(t) {
+		name, _, _ := strings.Cut(f.Tag.Get("json"), ",")
+		p := s.Properties[name]
+		if p == nil {
+			continue
+		}
+		applyTags(f.Type, p)
+		p.Comment = f.Tag.Get("as")
+		if p.Items != nil {
+			p = p.Items
+		}
+		for value := range strings.FieldsFuncSeq(f.Tag.Get("enum"), func(r rune) bool { return r == ',' }) {
+			p.Enum = append(p.Enum, value)
+		}
+		if limit, err := strconv.ParseFloat(f.Tag.Get("max"), 64); err == nil && (p.Type == "string" || slices.Contains(p.Types, "string")) {
+			p.MaxLength = new(int(limit))
+		} else if err == nil {
+			p.Maximum = &limit
+		}
+	}
+}
+
+// listedSchema is the input schema as a model pays for it in every turn.
+func (t *tool) listedSchema(vehicles []string) *schema {
+	s := t.inputSchema(vehicles)
+	for name, p := range s.Properties {
+		if p.Comment != "" {
+			short := &schema{Type: p.Type, Description: "as in " + p.Comment}
+			if p.Items != nil {
+				short.Items = &schema{Type: p.Items.Type}
+			}
+			s.Properties[name] = short
+		}
 	}
 	return s
 }
@@ -53,7 +106,11 @@ func singleTypes(s *schema) {
 	if len(s.Types) > 0 {
 		s.Type, s.Types = s.Types[len(s.Types)-1], nil
 	}
-	s.AdditionalProperties = nil // validate refuses them, and the word costs every turn
+	// validate refuses further names unless the type is a map, and the word costs every turn.
+	if open := s.AdditionalProperties; open != nil && open.Not != nil {
+		s.AdditionalProperties = nil
+	}
+	singleTypes(s.AdditionalProperties)
 	singleTypes(s.Items)
 	for _, p := range s.Properties {
 		singleTypes(p)
@@ -69,6 +126,8 @@ func outputSchema(result reflect.Type) map[string]any {
 		case name == "next" || name == "note":
 		case p.Type != "":
 			properties[name] = map[string]any{"type": p.Type}
+		case len(p.Types) == 0:
+			properties[name] = map[string]any{}
 		case p.Types[len(p.Types)-1] == "array":
 			properties[name] = map[string]any{"type": "array"}
 		default:

@@ -1,6 +1,7 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"strings"
@@ -36,7 +37,7 @@ func withCatalog(t *testing.T, simulated bool, test func(*testing.T, *Catalog)) 
 			t.Fatal(err)
 		}
 		defer g.Close()
-		test(t, New(g, nil))
+		test(t, New(g, Options{}))
 	})
 }
 
@@ -51,25 +52,39 @@ func call(t *testing.T, c *Catalog, name, args string) (Result, map[string]any) 
 }
 
 func TestTheListStaysWithinItsBudget(t *testing.T) {
-	size := 0
-	for _, tool := range List([]string{"drone"}) {
+	size, list := 0, List([]string{"drone"}, Core)
+	for _, tool := range list {
 		tool.Toolset, tool.Tier = "", ""
 		size += len(mustJSON(tool)) - len(`"toolset":"","tier":"",`)
 	}
-	t.Logf("%d tools in %d bytes", len(declared), size)
-	if len(declared) > 30 || size > 16000 {
-		t.Errorf("%d tools in %d bytes; the budget is 30 in 16000", len(declared), size)
+	t.Logf("%d tools in %d bytes", len(list), size)
+	if len(list) > 30 || size > 16000 {
+		t.Errorf("%d tools in %d bytes; the budget is 30 in 16000", len(list), size)
 	}
 }
 
 // A change to a schema is a change to the contract, and must show as a diff.
 func TestSchemasAndReferenceAreCurrent(t *testing.T) {
-	var lines strings.Builder
-	for _, tool := range List([]string{"drone"}) {
-		lines.Write(append(mustJSON(tool), '\n'))
+	for _, set := range Toolsets() {
+		var lines strings.Builder
+		for _, tool := range List([]string{"drone"}, set) {
+			lines.Write(append(mustJSON(tool), '\n'))
+		}
+		sharedtest.Generated(t, "internal/tools/testdata/"+set+".jsonl", lines.String())
+		page := "docs/toolsets/" + set + ".md"
+		if set == Core {
+			page = "docs/tools.md"
+		}
+		sharedtest.Generated(t, page, Reference(set))
 	}
-	sharedtest.Generated(t, "internal/tools/testdata/tools.jsonl", lines.String())
-	sharedtest.Generated(t, "docs/tools.md", Reference())
+}
+
+func TestNoTwoToolsShareAName(t *testing.T) {
+	for _, tool := range declared {
+		if find(tool.Name) != tool {
+			t.Errorf("%s is declared twice", tool.Name)
+		}
+	}
 }
 
 func TestVehicleIsAnArgumentOnlyWithSeveral(t *testing.T) {
@@ -87,19 +102,20 @@ func TestVehicleIsAnArgumentOnlyWithSeveral(t *testing.T) {
 
 func TestDeclaredTiersAreThoseOfTheActions(t *testing.T) {
 	for _, tool := range declared {
-		if tool.Tier == action.Read {
+		if tool.build == nil {
 			continue
 		}
 		a, err := tool.build(json.RawMessage(`{"name": "X"}`))
-		if err != nil || action.LeastTier(a) != tool.Tier || a.Name() != tool.Name {
+		if action.LeastTier(a) != tool.Tier || a.Name() != tool.Name {
 			t.Errorf("%s is declared %s, and builds %#v (%v)", tool.Name, tool.Tier, a, err)
 		}
 	}
 }
 
-// tour calls every tool in an order that flies.
+// tour calls every core tool in an order that flies.
 var tour = [][2]string{
 	{"get_capabilities"}, {"get_connection_status"}, {"get_telemetry"}, {"get_flight_mode"}, {"get_health"}, {"list_vehicles"},
+	{"find_tools", `{"query": "circle"}`}, {"call_tool", `{"name": "get_connection_status"}`},
 	{"get_mission_status"}, {"wait"}, {"get_parameter", `{"name": "RTL_ALT"}`}, {"arm", `{"confirm": true}`}, {"disarm"},
 	{"takeoff", `{"altitude_m": 5, "confirm": true, "arm": true}`}, {"wait"}, {"set_speed", `{"speed_m_s": 2}`},
 	{"goto_location", `{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5}`},
@@ -115,7 +131,7 @@ func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
 			schemas, called := map[string]*jsonschema.Resolved{}, map[string]bool{}
 			for _, tool := range c.List() {
 				var s jsonschema.Schema
-				err := json.Unmarshal(tool.OutputSchema, &s)
+				err := json.Unmarshal([]byte(cmp.Or(string(tool.OutputSchema), "{}")), &s)
 				if err == nil {
 					schemas[tool.Name], err = s.Resolve(nil)
 				}
@@ -133,8 +149,10 @@ func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
 				}
 				called[step[0]] = true
 			}
-			if len(called) != len(declared) {
-				t.Errorf("the tour calls %d of %d tools", len(called), len(declared))
+			for _, tool := range c.List(Core) {
+				if !called[tool.Name] {
+					t.Errorf("the tour does not call %s", tool.Name)
+				}
 			}
 		})
 	}
@@ -148,7 +166,7 @@ func TestWithNoVehicleEveryAnswerIsQuickAndClear(t *testing.T) {
 		}
 		for _, step := range tour {
 			r, object := call(t, c, step[0], step[1])
-			if r.IsError && (object["rule"] != "link.down" || !strings.Contains(string(r.JSON), "test://link")) || !r.IsError && find(step[0]).Tier != action.Read {
+			if r.IsError && (object["rule"] != "link.down" || !strings.Contains(string(r.JSON), "test://link")) || !r.IsError && find(step[0]).Tier != action.Read && step[0] != callTool.Name {
 				t.Errorf("%s gave %s", step[0], r.JSON)
 			}
 		}

@@ -46,6 +46,9 @@ func validate(name string, s *schema, raw json.RawMessage) (json.RawMessage, err
 
 // conform checks one value. It is called name in messages, and its members begin with prefix.
 func conform(name, prefix string, s *schema, value any) *fault.Fault {
+	if s.Type == "" {
+		return nil // any value will do
+	}
 	switch v := value.(type) {
 	case map[string]any:
 		if s.Type == "object" {
@@ -56,17 +59,12 @@ func conform(name, prefix string, s *schema, value any) *fault.Fault {
 			return conformItems(name, s.Items, v)
 		}
 	case json.Number:
-		if s.Type == "number" {
-			if n, err := v.Float64(); err != nil || math.Abs(n) > maxMagnitude && name != parameterValue {
-				return fault.New(fault.BadArguments, "check the units: degrees, metres, m/s and seconds", "%s is %.40s, and numbers may not exceed %.0f", name, v, maxMagnitude)
-			}
-			return nil
+		if s.Type == "number" || s.Type == "integer" {
+			return conformNumber(name, s, v)
 		}
 	case string:
-		if s.Type == "string" && len(v) > maxStringBytes {
-			return fault.New(fault.BadArguments, "shorten it", "%s is %d bytes long, and the limit is %d", name, len(v), maxStringBytes)
-		} else if s.Type == "string" {
-			return nil
+		if s.Type == "string" {
+			return conformString(name, s, v)
 		}
 	case bool:
 		if s.Type == "boolean" {
@@ -76,12 +74,58 @@ func conform(name, prefix string, s *schema, value any) *fault.Fault {
 	return wrongType(name, s.Type, value)
 }
 
+func conformNumber(name string, s *schema, v json.Number) *fault.Fault {
+	limit := maxMagnitude
+	if s.Maximum != nil {
+		limit = *s.Maximum
+	}
+	n, err := v.Float64()
+	if err != nil || math.Abs(n) > limit && name != parameterValue {
+		return fault.New(fault.BadArguments, "check the units: degrees, metres, m/s and seconds", "%s is %.40s, and it may not exceed %.0f", name, v, limit)
+	}
+	if s.Minimum != nil && n < *s.Minimum {
+		return fault.New(fault.BadArguments, fmt.Sprintf("give %g or more", *s.Minimum), "%s is %.40s", name, v)
+	}
+	if s.Type == "integer" && n != math.Trunc(n) {
+		return fault.New(fault.BadArguments, "give a whole number", "%s is %.40s", name, v)
+	}
+	return nil
+}
+
+func conformString(name string, s *schema, v string) *fault.Fault {
+	limit := maxStringBytes
+	if s.MaxLength != nil {
+		limit = *s.MaxLength
+	}
+	if len(v) > limit {
+		return fault.New(fault.BadArguments, "shorten it", "%s is %d bytes long, and the limit is %d", name, len(v), limit)
+	}
+	if len(s.Enum) == 0 || slices.Contains(s.Enum, any(v)) {
+		return nil
+	}
+	values := make([]string, len(s.Enum))
+	for i, e := range s.Enum {
+		values[i] = e.(string)
+	}
+	return fault.New(fault.BadArguments, fmt.Sprintf("did you mean %s? The values are: %s", spell.Nearest(v, values), strings.Join(values, ", ")), "%s cannot be %.40q", name, v)
+}
+
+// whole spells 3.0 as 3 where an integer is wanted, since some clients have only one kind of number.
+func whole(s *schema, value any) any {
+	if n, ok := value.(json.Number); ok && s.Type == "integer" {
+		f, _ := n.Float64()
+		return json.Number(strconv.FormatFloat(f, 'f', 0, 64))
+	}
+	return value
+}
+
 func conformItems(name string, s *schema, items []any) *fault.Fault {
 	for i, item := range items {
 		itemName := fmt.Sprintf("item %d of %s", i+1, name)
 		if f := conform(itemName, itemName+": ", s, item); f != nil {
 			return f
 		}
+		items[i] = whole(s, item)
 	}
 	return nil
 }
@@ -89,6 +133,9 @@ func conformItems(name string, s *schema, items []any) *fault.Fault {
 func conformObject(name, prefix string, s *schema, object map[string]any) *fault.Fault {
 	for _, key := range slices.Sorted(maps.Keys(object)) {
 		property, known := s.Properties[key]
+		if !known && s.AdditionalProperties != nil {
+			property, known = s.AdditionalProperties, true
+		}
 		switch {
 		case !known && len(s.PropertyOrder) == 0:
 			return fault.New(fault.BadArguments, "call it with no arguments", "%.40q is not among %s", key, name)
@@ -101,6 +148,7 @@ func conformObject(name, prefix string, s *schema, object map[string]any) *fault
 			if f := conform(prefix+key, "", property, object[key]); f != nil {
 				return f
 			}
+			object[key] = whole(property, object[key])
 		}
 	}
 	for _, key := range s.Required {

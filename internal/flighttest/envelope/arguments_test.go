@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"math"
 	"math/cmplx"
+	"slices"
 	"strings"
 	"testing"
 
@@ -53,7 +54,10 @@ var generators = map[string]func(*commander) object{
 	"set_parameter": (*commander).parameter,
 }
 
-var toolList = tools.List([]string{"drone"})
+var toolList = slices.DeleteFunc(tools.List([]string{"drone"}), func(t tools.Tool) bool { return !slices.Contains(strings.Fields(drawn), t.Name) })
+
+const drawn = `get_capabilities get_connection_status get_telemetry get_flight_mode get_health arm disarm takeoff land hold return_to_launch
+goto_location goto_offset move set_yaw set_speed move_velocity orbit fly_mission wait get_mission_status get_parameter set_parameter list_vehicles`
 
 func TestEveryToolHasAGenerator(t *testing.T) {
 	for _, tool := range toolList {

@@ -54,6 +54,8 @@ type Hardware struct {
 	Sticks Sticks
 	Rand   *rand.Rand
 	Send   func(mav.Message)
+	// SendAs sends as another component of the same system.
+	SendAs func(component uint8, m mav.Message)
 
 	// Injected faults.
 	NoGPS       bool

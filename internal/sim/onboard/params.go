@@ -89,6 +89,18 @@ func NewParams(t Table) *Params {
 	return p
 }
 
+// Add declares a device's parameter, unless the firmware has it already.
+func (p *Params) Add(name string, kind uint8, value float64) Param {
+	id, ok := p.Find(name)
+	if !ok {
+		p.Table = slices.Clip(p.Table) // the firmware's table is shared
+		id = p.Table.add(name, kind, value)
+		p.stored, p.working = append(p.stored, 0), append(p.working, 0)
+		p.Store(id, value)
+	}
+	return id
+}
+
 // Find looks a parameter up by its exact name.
 func (p *Params) Find(name string) (Param, bool) {
 	i := slices.IndexFunc(p.Table, func(d Definition) bool { return d.Name == name })

@@ -34,6 +34,9 @@ func (v *Vehicle) receive(f mavlink.Frame) {
 		v.hail(f.Source)
 		return
 	}
+	if f.Source.System == v.now.Identity.System {
+		defer v.deliver(f)
+	}
 	if f.Source != v.target() {
 		return
 	}
@@ -42,14 +45,6 @@ func (v *Vehicle) receive(f mavlink.Frame) {
 		v.found()
 	}
 	s.Link.LastHeard = s.Now
-	for _, l := range v.listeners {
-		if slices.Contains(l.ids, f.MsgID) {
-			select {
-			case l.frames <- f:
-			default:
-			}
-		}
-	}
 	v.upkeep.heard(f.MsgID, s.Now)
 	if v.apply(f, v.sequence.late(f, s.Now)) {
 		v.placeAnchor()

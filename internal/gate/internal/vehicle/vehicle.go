@@ -21,10 +21,8 @@ import (
 )
 
 const (
-	tickEvery = 250 * time.Millisecond
-	// listenerQueue is how many frames an exchange may fall behind by. It asks again for what it misses.
-	listenerQueue = 64
-	keptAlerts    = 32
+	tickEvery  = 250 * time.Millisecond
+	keptAlerts = 32
 )
 
 // Config describes one vehicle.
@@ -71,11 +69,6 @@ type Vehicle struct {
 	texts    assembler
 	upkeep   upkeep
 	anchor   anchor
-}
-
-type listener struct {
-	ids    []uint32
-	frames chan mavlink.Frame
 }
 
 // Start begins to read the link, which it owns from now on.
@@ -202,19 +195,6 @@ func (v *Vehicle) Send(m mav.Message) error {
 		return fault.New("link.read_only", "connect to a vehicle, or use --sim", "%s is a recording, which cannot be asked anything", v.config.Endpoint)
 	}
 	return fault.New(fault.LinkDown, "call get_connection_status, and try again once the link is back", "nothing can be sent on %s: %v", v.config.Endpoint, err)
-}
-
-// Listen delivers the autopilot's frames of the given kinds until stop is called.
-func (v *Vehicle) Listen(ids ...uint32) (frames <-chan mavlink.Frame, stop func()) {
-	l := &listener{ids: ids, frames: make(chan mavlink.Frame, listenerQueue)}
-	v.mu.Lock()
-	defer v.mu.Unlock()
-	v.listeners = append(v.listeners, l)
-	return l.frames, func() {
-		v.mu.Lock()
-		defer v.mu.Unlock()
-		v.listeners = slices.DeleteFunc(v.listeners, func(x *listener) bool { return x == l })
-	}
 }
 
 // Alert tells every caller something.

@@ -1,0 +1,132 @@
+// Package folder is the one folder that tools may read and write. No name, and no symbolic link, leads out of it.
+package folder
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"unicode"
+
+	"mavgate/internal/fault"
+)
+
+// The rule ids of this package's failures.
+const (
+	Outside = "file.outside"
+	Missing = "file.missing"
+	Exists  = "file.exists"
+	Failed  = "file.failed"
+)
+
+// Unfinished ends the name of a file that is not whole yet.
+const Unfinished = ".part"
+
+// maxListed bounds a listing.
+const maxListed = 1000
+
+// Folder is its path. It is made at the first use.
+type Folder string
+
+// Root opens the folder, for work that the methods below do not cover.
+func (f Folder) Root() (*os.Root, error) {
+	if err := os.MkdirAll(string(f), 0o700); err != nil {
+		return nil, err
+	}
+	return os.OpenRoot(string(f))
+}
+
+// Check refuses a name that is not a plain path inside the folder.
+func (f Folder) Check(name string) error {
+	if filepath.IsLocal(name) && !strings.ContainsFunc(name, unicode.IsControl) && !strings.Contains(name, `\`) {
+		return nil
+	}
+	return fault.New(Outside, fmt.Sprintf("give a name inside the files folder, %s; only the operator can put files there or change it", f),
+		"%.128q is not a name inside the files folder", name)
+}
+
+// Read gives a regular file of at most limit bytes.
+func (f Folder) Read(name string, limit int64) (data []byte, err error) {
+	err = f.within(name, func(root *os.Root) error {
+		// Opening a named pipe would wait for ever.
+		if info, err := root.Stat(name); err != nil {
+			return err
+		} else if !info.Mode().IsRegular() {
+			return errors.New("it is not a regular file")
+		}
+		file, err := root.Open(name)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		if data, err = io.ReadAll(io.LimitReader(file, limit+1)); err == nil && int64(len(data)) > limit {
+			return fmt.Errorf("it is larger than the limit of %d bytes", limit)
+		}
+		return err
+	})
+	return data, err
+}
+
+// Write stores a file whole or not at all.
+func (f Folder) Write(name string, data []byte, overwrite bool) error {
+	return f.within(name, func(root *os.Root) error {
+		if _, err := root.Lstat(name); err == nil && !overwrite {
+			return fs.ErrExist
+		}
+		if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
+			return err
+		}
+		draft := name + "." + rand.Text()[:8] + Unfinished
+		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+		if err != nil {
+			return err
+		}
+		_, err = file.Write(data)
+		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
+			err = root.Rename(draft, name)
+		}
+		if err != nil {
+			return errors.Join(err, root.Remove(draft))
+		}
+		return nil
+	})
+}
+
+// List names the whole files in the folder and below it, up to a thousand.
+func (f Folder) List() (names []string, err error) {
+	err = f.within(".", func(root *os.Root) error {
+		return fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
+			if err == nil && d.Type().IsRegular() && !strings.HasSuffix(path, Unfinished) {
+				if names = append(names, path); len(names) == maxListed {
+					return fs.SkipAll
+				}
+			}
+			return err
+		})
+	})
+	return names, err
+}
+
+func (f Folder) within(name string, work func(*os.Root) error) error {
+	if err := f.Check(name); err != nil {
+		return err
+	}
+	root, err := f.Root()
+	if err == nil {
+		defer root.Close()
+		err = work(root)
+	}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return fault.New(Missing, "call list_files; the operator can put files in "+string(f), "there is no file %.128q in the files folder", name)
+	case errors.Is(err, fs.ErrExist):
+		return fault.New(Exists, "choose another name, or add overwrite=true", "%.128q is already in the files folder", name)
+	}
+	return fault.New(Failed, "tell the operator, who can look in "+string(f), "%.128q cannot be used: %v", name, err)
+}

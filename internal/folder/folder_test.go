@@ -1,0 +1,55 @@
+package folder
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"mavgate/internal/fault"
+)
+
+func TestNothingLeadsOut(t *testing.T) {
+	outside := t.TempDir()
+	f, secret := Folder(filepath.Join(outside, "files")), filepath.Join(outside, "secret")
+	if err := f.Write("inside", nil, false); err != nil {
+		t.Fatal(err)
+	}
+	for _, err := range []error{os.WriteFile(secret, []byte("x"), 0o600), os.Symlink(outside, filepath.Join(string(f), "up"))} {
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	for _, name := range []string{secret, "../secret", "a/../../secret", "up/secret", `..\secret`, "a\nb", ""} {
+		if data, err := f.Read(name, 10); err == nil {
+			t.Errorf("read %q from %q", data, name)
+		}
+		if f.Write(name, []byte("changed"), true) == nil {
+			t.Errorf("wrote %q", name)
+		}
+	}
+	if data, _ := os.ReadFile(secret); string(data) != "x" {
+		t.Errorf("the file outside holds %q", data)
+	}
+}
+
+func TestAFileIsKeptUnlessOverwritingIsAskedFor(t *testing.T) {
+	f := Folder(t.TempDir())
+	if err := f.Write("a/b.txt", []byte("one"), false); err != nil {
+		t.Fatal(err)
+	}
+	if err := f.Write("a/b.txt", []byte("two"), false); !fault.Is(err, Exists) {
+		t.Errorf("got %v", err)
+	}
+	if data, err := f.Read("a/b.txt", 3); string(data) != "one" {
+		t.Errorf("got %q, %v", data, err)
+	}
+	for name, rule := range map[string]string{"a/b.txt": Failed, "a": Failed, "c": Missing} {
+		if _, err := f.Read(name, 2); !fault.Is(err, rule) {
+			t.Errorf("%s: got %v; want %s", name, err, rule)
+		}
+	}
+	if names, err := f.List(); !slices.Equal(names, []string{"a/b.txt"}) {
+		t.Errorf("got %v, %v", names, err)
+	}
+}

@@ -1,0 +1,134 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"math"
+	"reflect"
+	"slices"
+	"strings"
+	"unicode"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+)
+
+// How many matches come with their schemas, and how many more by name.
+const matchesInFull, matchesByName = 4, 12
+
+type findArgs struct {
+	Query string `json:"query" max:"400"`
+}
+
+type match struct {
+	Name        string          `json:"name"`
+	Toolset     string          `json:"toolset"`
+	Tier        action.Tier     `json:"tier"`
+	Description string          `json:"description"`
+	InputSchema json.RawMessage `json:"inputSchema"`
+}
+
+type matches struct {
+	Tools []match  `json:"tools"`
+	Also  []string `json:"also,omitempty"`
+	Next  string   `json:"next"`
+}
+
+var findTools = query(spec{Name: "find_tools", AllVehicles: true,
+	Description: "Find more tools from plain words, with their schemas: places, mission files, camera, gimbal, parameters, logs, sensors, orbit, follow and so on."},
+	func(_ context.Context, c *invocation, a findArgs) (matches, error) {
+		r := matches{Tools: []match{}, Next: "call call_tool with a name and its arguments"}
+		for i, t := range search(a.Query) {
+			if i < matchesInFull {
+				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(c.catalog.gate.Vehicles()))})
+			} else if i < matchesInFull+matchesByName {
+				r.Also = append(r.Also, t.Name)
+			}
+		}
+		if len(r.Tools) == 0 {
+			r.Next = "nothing matches; try other words, or the name of a toolset: " + strings.Join(Toolsets(), ", ")
+		}
+		return r, nil
+	})
+
+// search ranks the tools by the words that they share with a query. A rare word counts for more, and so does one in the name.
+func search(query string) []*tool {
+	const exact = 1000
+	type field struct {
+		words  []string
+		weight float64
+	}
+	fields := map[*tool][]field{}
+	for _, t := range declared {
+		fields[t] = []field{{stems(t.Name), 4}, {stems(t.Keywords), 3}, {stems(t.toolset), 2}, {stems(t.Description), 1}}
+	}
+	scores := map[*tool]float64{}
+	for _, word := range stems(query) {
+		hits := map[*tool]float64{}
+		for _, t := range declared {
+			if i := slices.IndexFunc(fields[t], func(f field) bool { return slices.Contains(f.words, word) }); i >= 0 {
+				hits[t] = fields[t][i].weight
+			}
+		}
+		for t, weight := range hits {
+			scores[t] += weight * math.Log(1+float64(len(declared))/float64(len(hits)))
+		}
+	}
+	if t := find(strings.TrimSpace(query)); t != nil {
+		scores[t] += exact
+	}
+	found := slices.DeleteFunc(slices.Clone(declared), func(t *tool) bool { return scores[t] == 0 })
+	slices.SortStableFunc(found, func(a, b *tool) int { return cmp.Compare(scores[b], scores[a]) })
+	return found
+}
+
+var fillers = strings.Fields("a an and are at by can do for from how i in is it its me my of on or the to what with want please drone")
+
+// stems cuts text into words without their usual endings, so that "photos" finds "photo".
+func stems(text string) []string {
+	var words []string
+	for _, w := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		if slices.Contains(fillers, w) {
+			continue
+		}
+		for _, ending := range []string{"s", "ing", "ed", "ion", "e"} {
+			if rest, ok := strings.CutSuffix(w, ending); ok && len(rest) >= 3 {
+				w = rest
+			}
+		}
+		words = append(words, w)
+	}
+	return words
+}
+
+type callArgs struct {
+	Name      string         `json:"name"`
+	Arguments map[string]any `json:"arguments,omitempty"`
+}
+
+// callTool never runs: the catalog turns a call of it into the call that it carries, with that tool's own tier and checks.
+var callTool = &tool{args: reflect.TypeFor[callArgs](), result: reflect.TypeFor[none](),
+	spec: spec{Name: "call_tool", Tier: action.Fly, AllVehicles: true, Pictures: true,
+		Description: "Call a tool that find_tools gave. Its own tier and the gate's rules apply."}}
+
+// unwrap makes a checked call of call_tool the call that it carries.
+func (in *invocation) unwrap() error {
+	var outer struct {
+		Name      string                     `json:"name"`
+		Arguments map[string]json.RawMessage `json:"arguments"`
+		RequestID json.RawMessage            `json:"request_id"`
+	}
+	outer.Arguments = map[string]json.RawMessage{}
+	if err := json.Unmarshal(in.Arguments, &outer); err != nil {
+		return err
+	}
+	if outer.Name == callTool.Name {
+		return fault.New(fault.BadArguments, "give the name of the tool itself", "call_tool cannot call call_tool")
+	}
+	if t := find(outer.Name); outer.RequestID != nil && t != nil && t.Tier != action.Read && outer.Arguments["request_id"] == nil {
+		outer.Arguments["request_id"] = outer.RequestID
+	}
+	in.Name, in.Arguments = outer.Name, mustJSON(outer.Arguments)
+	return nil
+}
