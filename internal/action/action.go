@@ -34,6 +34,12 @@ type Grounded interface {
 	grounded()
 }
 
+// Steering is an action of a family that sends a vehicle in the air somewhere.
+type Steering interface {
+	Action
+	steers()
+}
+
 // Summarised is an action that words itself for the person who must approve it. Any words of the caller's in it are quoted.
 type Summarised interface{ Summary() string }
 
@@ -214,7 +220,7 @@ func LeastTier(a Action) Tier { return a.tier() }
 // Steers reports whether a sends a vehicle in the air somewhere, so that it must wait for a take-off to end.
 func Steers(a Action) bool {
 	switch a.(type) {
-	case Goto, Move, GotoOffset, Turn, Velocity, Orbit, FlyMission:
+	case Goto, Move, GotoOffset, Turn, Velocity, Orbit, FlyMission, Steering:
 		return true
 	}
 	return false

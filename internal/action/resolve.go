@@ -27,6 +27,11 @@ type Bounds struct {
 // Resolve makes an action absolute and complete, so that the rules judge exactly what is sent and a resend moves nothing twice.
 // With no pose to measure from, it returns a unchanged, and the rules refuse it.
 func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
+	if r, ok := a.(interface {
+		resolve(*state.Snapshot, Bounds) Action
+	}); ok {
+		return r.resolve(s, b)
+	}
 	if m, ok := a.(FlyMission); ok {
 		return m.withSpeeds(cruise(s, b))
 	}

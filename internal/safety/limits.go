@@ -57,6 +57,8 @@ type Limits struct {
 	// and returns a hovering vehicle after Silence with no call. 0 turns each off.
 	ReturnBattery, LandBattery float64
 	Silence                    time.Duration
+	// Endurance is the flight time on a full battery, or 0 if the operator has not said.
+	Endurance time.Duration
 }
 
 // DefaultLimits are those of a daemon with no settings.
@@ -84,6 +86,8 @@ func (l Limits) Validate() error {
 		return fmt.Errorf("return-battery is %g %%; give 0 to 100", l.ReturnBattery)
 	case !(l.LandBattery >= 0 && l.LandBattery <= 100):
 		return fmt.Errorf("land-battery is %g %%; give 0 to 100", l.LandBattery)
+	case l.Endurance != 0 && l.Endurance < time.Minute:
+		return fmt.Errorf("endurance is %s; give a minute or more", l.Endurance)
 	case l.Silence < 0:
 		return fmt.Errorf("silence is %s; give 0 to turn it off, or more", l.Silence)
 	}

@@ -38,7 +38,7 @@ const (
 // Assess lists the dangers to a flying vehicle, the gravest first. It leaves alone an aircraft that a pilot or a failsafe is flying.
 func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 	mode, _ := s.Mode()
-	if !s.Connected() || !s.Flying() || !s.Identity.Supported || s.Link.Replay || !mode.Commandable() ||
+	if !s.Connected() || !s.Flying() || !s.Identity.Supported || s.Link.Replay || !mode.Commandable() && !s.Streaming() ||
 		s.Owner.By == state.Pilot || s.Owner.By == state.Failsafe && s.Owner.Acted && mode.Descends() {
 		return nil
 	}

@@ -76,6 +76,8 @@ type Order struct {
 	// Aim is the place that the vehicle is flying at now, and will slow down for.
 	Aim       *geo.LatLon
 	Returning bool
+	// Streams is set while mavgate steers with a stream of setpoints, in whatever mode takes them.
+	Streams bool
 
 	// By is who gave it. For the monitor and the operator, Why says why, and Replaced names the agent's order that it cut short.
 	By            Owner

@@ -124,6 +124,8 @@ func (s *Snapshot) Flying() bool {
 func (s *Snapshot) Mode() (Mode, bool) {
 	hb, ok := s.Heartbeat.Fresh(s.Now)
 	switch {
+	case hb.Armed && s.Streaming() && !hb.Mode.Descends():
+		hb.Mode.Word = Offboard
 	case !hb.Armed || hb.Mode.Word != Hold:
 	case s.Climbing():
 		hb.Mode.Word = Takeoff
@@ -135,6 +137,9 @@ func (s *Snapshot) Mode() (Mode, bool) {
 
 // Climbing reports whether a take-off of ours is still under way.
 func (s *Snapshot) Climbing() bool { return s.Order.TakingOff && s.Order.Status == Running }
+
+// Streaming reports whether a stream of setpoints of ours is under way.
+func (s *Snapshot) Streaming() bool { return s.Order.Streams && s.Order.Status == Running }
 
 // Returning reports whether a return of ours is under way.
 func (s *Snapshot) Returning() bool { return s.Order.Returning && s.Order.Status == Running }

@@ -170,6 +170,8 @@ func (c *copter) advanceTo(index int) {
 			turn = &item
 		case item.Command == mav.MAV_CMD_DO_CHANGE_SPEED && item.Param2 > 0:
 			changeSpeed(&m.limits, float64(item.Param1), float64(item.Param2))
+		default:
+			c.PassOn(item)
 		}
 		m.reached = index
 		index++

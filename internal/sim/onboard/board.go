@@ -26,6 +26,7 @@ type Startup struct {
 // Board is the running state that both firmwares keep. A reboot starts a new one.
 type Board struct {
 	*Hardware
+	Bay
 	Address mavlink.Address
 	Startup Startup
 	Now     time.Duration // since power-on

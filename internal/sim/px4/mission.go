@@ -114,6 +114,8 @@ func (v *vehicle) advanceTo(index, done int) {
 			return
 		case item.Command == mav.MAV_CMD_DO_CHANGE_SPEED:
 			v.nav.speed = float64(item.Param2)
+		default:
+			v.PassOn(item)
 		}
 		v.sendStray(v.Address.System, mav.CommandLong{
 			Command: item.Command, Param1: item.Param1, Param2: item.Param2, Param3: item.Param3, Param4: item.Param4,
