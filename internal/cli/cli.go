@@ -50,6 +50,15 @@ type commands struct {
 	Audit    auditCmd    `cmd:"" group:"Inspect" help:"Read the audit log."`
 }
 
+// subcommands holds the commands that register themselves.
+var subcommands []func() kong.Option
+
+// subcommand adds the command T from its own file: var _ = subcommand[logCmd]("log", "Inspect", "Read logs.").
+func subcommand[T any](name, group, help string) struct{} {
+	subcommands = append(subcommands, func() kong.Option { return kong.DynamicCommand(name, help, group, new(T)) })
+	return struct{}{}
+}
+
 // env is what every command runs with.
 type env struct {
 	args           []string
@@ -91,14 +100,17 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 
 func run(ctx context.Context, e *env) error {
 	var root commands
-	parser := kong.Must(&root,
+	options := []kong.Option{
 		kong.Name("mavgate"), kong.Description(description), kong.Writers(e.stdout, e.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
 		kong.Vars(config.Defaults()), kong.Vars{"version": "mavgate " + version.String()},
 		kong.NamedMapper("firmware", optionalFirmware{}),
 		kong.BindFor(ctx), kong.Bind(e),
-	)
-	parsed, err := parser.Parse(joinNegatives(e.args))
+	}
+	for _, option := range subcommands {
+		options = append(options, option())
+	}
+	parsed, err := kong.Must(&root, options...).Parse(joinNegatives(e.args))
 	if err != nil {
 		return misuse(ctx, e, err)
 	}
