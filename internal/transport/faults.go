@@ -15,13 +15,22 @@ type Faults struct {
 	Loss, Duplicate, Reorder float64
 	// Each frame is late by Delay and by up to Jitter more, and keeps its place.
 	Delay, Jitter time.Duration
-	Seed          uint64
+	// BytesPerSecond, if not 0, is a radio's capacity each way, in host time: 5760 at 57600 baud.
+	// A frame waits for those before it, and takes its time on the air even if it is then lost.
+	BytesPerSecond int
+	// BufferBytes is how much may wait for the air; a frame that does not fit is dropped.
+	// 0 means a quarter of a second's worth, and at least the 2 KiB of a telemetry radio.
+	BufferBytes int
+	Seed        uint64
 }
 
 const (
 	maxDelay = time.Hour
 	// maxHold is how long a reordered frame waits for another to overtake it.
 	maxHold = 100 * time.Millisecond
+
+	maxBytesPerSecond = 1 << 30
+	leastRadioBuffer  = 2048
 )
 
 // Validate reports a value that is out of range.
@@ -36,7 +45,24 @@ func (f Faults) Validate() error {
 			return fmt.Errorf("a link's delay or jitter is %s; give one from 0 to %s", d, maxDelay)
 		}
 	}
+	for _, n := range []int{f.BytesPerSecond, f.BufferBytes} {
+		if n < 0 || n > maxBytesPerSecond {
+			return fmt.Errorf("a link's capacity or buffer is %d bytes; give one from 0 to %d", n, maxBytesPerSecond)
+		}
+	}
 	return nil
+}
+
+// airTime is how long the radio takes to send so many bytes.
+func (f Faults) airTime(bytes int) time.Duration {
+	return time.Duration(bytes) * time.Second / time.Duration(f.BytesPerSecond)
+}
+
+func (f Faults) buffer() int {
+	if f.BufferBytes > 0 {
+		return f.BufferBytes
+	}
+	return max(f.BytesPerSecond/4, leastRadioBuffer)
 }
 
 // A faultLine applies Faults to one direction. Its methods are called, and
@@ -48,6 +74,7 @@ type faultLine struct {
 
 	pending []delivery // in order; only the last can be held
 	timer   *time.Timer
+	busy    time.Time // when the radio will have sent all that it holds
 }
 
 type delivery struct {
@@ -62,16 +89,31 @@ func (l *faultLine) set(f Faults, direction uint64) {
 
 func (l *faultLine) happens(chance float64) bool { return chance > 0 && l.random.Float64() < chance }
 
-// pass calls deliver now, later, twice or never.
-func (l *faultLine) pass(deliver func()) {
+// transmit says when a frame will have left the radio, or that the radio has no room for it.
+func (l *faultLine) transmit(size int) (sent time.Time, fits bool) {
+	now := time.Now()
+	if l.faults.BytesPerSecond == 0 {
+		return now, true
+	}
+	sent = now.Add(max(l.busy.Sub(now), 0) + l.faults.airTime(size))
+	if sent.Sub(now) > l.faults.airTime(l.faults.buffer()) {
+		return sent, false
+	}
+	l.busy = sent
+	return sent, true
+}
+
+// pass calls deliver now, later, twice or never, for a frame of this many bytes.
+func (l *faultLine) pass(size int, deliver func()) {
 	if l.faults == (Faults{Seed: l.faults.Seed}) && len(l.pending) == 0 {
 		deliver()
 		return
 	}
-	if l.happens(l.faults.Loss) || len(l.pending) >= maxBacklog {
+	sent, fits := l.transmit(size)
+	if !fits || l.happens(l.faults.Loss) || len(l.pending) >= maxBacklog {
 		return
 	}
-	d := delivery{deliver, time.Now().Add(l.faults.Delay), l.happens(l.faults.Reorder)}
+	d := delivery{deliver, sent.Add(l.faults.Delay), l.happens(l.faults.Reorder)}
 	if l.happens(l.faults.Duplicate) {
 		d.deliver = func() { deliver(); deliver() }
 	}

@@ -84,3 +84,44 @@ func TestDelayJitterAndCut(t *testing.T) {
 		}
 	})
 }
+
+func TestARadioCarriesItsCapacityAndDropsTheRest(t *testing.T) {
+	const (
+		rate, buffer = 5760, 1000
+		flood        = 2 * time.Second
+	)
+	for _, loss := range []float64{0, 0.25} {
+		synctest.Test(t, func(t *testing.T) {
+			ground, air := openPipe(t, Options{Faults: Faults{BytesPerSecond: rate, BufferBytes: buffer, Loss: loss}})
+			for start := time.Now(); time.Since(start) < flood; time.Sleep(time.Millisecond) {
+				send(t, air, 1<<30)
+				send(t, ground, 1<<30)
+			}
+			time.Sleep(time.Minute)
+			// What is lost has had its time on the air.
+			want := (rate*flood.Seconds() + buffer) * (1 - loss)
+			for _, end := range []*Link{ground, air} {
+				carried := 0
+				for _, f := range arrived(end) {
+					carried += len(f.Raw)
+				}
+				if math.Abs(float64(carried)/want-1) > 0.01+loss/4 {
+					t.Errorf("at a loss of %g, %d bytes arrived; want %.0f", loss, carried, want)
+				}
+			}
+		})
+	}
+}
+
+func TestAnIdleRadioSavesNothingUp(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		ground, air := openPipe(t, Options{Faults: Faults{BytesPerSecond: 1000, Delay: time.Second}})
+		time.Sleep(time.Hour)
+		start := time.Now()
+		send(t, ground, 1)
+		f := <-air.Frames()
+		if took, want := time.Since(start), time.Second+time.Duration(len(f.Raw))*time.Millisecond; took != want {
+			t.Errorf("the frame took %s; want %s", took, want)
+		}
+	})
+}

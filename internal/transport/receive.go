@@ -44,7 +44,7 @@ func (l *Link) parse(p *peer) {
 	before := p.parser.Stats.Bad
 	for f := p.parser.Next(); f != nil; f = p.parser.Next() {
 		owned := f.Clone()
-		l.in.pass(func() { l.accept(p, owned) })
+		l.in.pass(len(owned.Raw), func() { l.accept(p, owned) })
 	}
 	l.stats.BadFrames += p.parser.Stats.Bad - before
 }

@@ -78,7 +78,7 @@ func (l *Link) encode(h mavlink.Header, m mav.Message, now time.Time) ([]byte, e
 }
 
 func (l *Link) post(p *peer, frame []byte) {
-	l.out.pass(func() {
+	l.out.pass(len(frame), func() {
 		if !p.outbox.push(packet{frame, time.Now()}) {
 			l.stats.Dropped++
 		}
