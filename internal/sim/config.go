@@ -129,6 +129,8 @@ type Config struct {
 	Params      map[string]float64 // set before the first boot
 	Faults      transport.Faults
 	SigningKey  []byte
+	// Indoor takes the GPS away and fits optical flow. The vehicle has no place on the globe until it is given an origin.
+	Indoor bool
 	// Without names the devices that are left off, such as "camera".
 	Without []string
 }

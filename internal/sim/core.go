@@ -88,6 +88,7 @@ func newHardware(c Config, p onboard.Profile) *onboard.Hardware {
 		Craft: airframe.New(wind, p.Noise, random), Field: p.Field, Params: onboard.NewParams(p.Params),
 		Sticks: c.Transmitter.sticks(p), Rand: random, Refused: map[uint16]uint8{}, Send: func(mav.Message) {}, SendAs: func(uint8, mav.Message) {},
 	}
+	h.Indoor = c.Indoor
 	if c.Home != nil {
 		h.Field = onboard.Field{Origin: c.Home.At, AMSL: float64(c.Home.AMSL)}
 	}

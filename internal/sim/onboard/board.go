@@ -81,7 +81,7 @@ func (b *Board) Pos() airframe.Vec { return b.Craft.Est.Pos }
 func (b *Board) Height() float64 { return b.Craft.Est.Pos.U - b.Home.U }
 
 // HasFix reports whether the GPS has a 3D fix.
-func (b *Board) HasFix() bool { return !b.NoGPS && b.Now >= b.Startup.Fix }
+func (b *Board) HasFix() bool { return !b.NoGPS && !b.Indoor && b.Now >= b.Startup.Fix }
 
 // HadFix reports whether the GPS has had a fix since power-on.
 func (b *Board) HadFix() bool { return b.fixAt > 0 }

@@ -52,6 +52,8 @@ type Hardware struct {
 	Params *Params
 	Lists  [3][]mav.MissionItemInt // by MAV_MISSION_TYPE
 	Sticks Sticks
+	// Indoor is set where no GPS is received.
+	Indoor bool
 	Rand   *rand.Rand
 	Send   func(mav.Message)
 	// SendAs sends as another component of the same system.
