@@ -153,6 +153,14 @@ func (g *Gate) spawn(work func()) bool {
 	return true
 }
 
+// Go runs work that outlives a request. Its context ends with the gate, and Close waits for it.
+func (g *Gate) Go(work func(context.Context)) error {
+	if !g.spawn(func() { work(g.life) }) {
+		return context.Cause(g.life)
+	}
+	return nil
+}
+
 // Close ends every command that is being sent, and closes the links. The vehicles carry on with their last orders.
 func (g *Gate) Close() error {
 	g.closing.Lock()

@@ -23,6 +23,9 @@ type queue struct {
 
 	mu   sync.Mutex
 	jobs []*job
+	// holder has the turn. aside are those that have given it up and carry on.
+	holder *job
+	aside  []*job
 }
 
 // join adds a job. A recovery first cancels all that came before it: a goto that is still waiting must not follow a hold.
@@ -62,6 +65,7 @@ func (q *queue) leave(j *job) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	q.jobs = slices.DeleteFunc(q.jobs, func(x *job) bool { return x == j })
+	q.aside = slices.DeleteFunc(q.aside, func(x *job) bool { return x == j })
 	q.announce(j.craft)
 }
 
@@ -82,12 +86,47 @@ func (q *queue) take(ctx context.Context, j *job) (release func(), err error) {
 	}
 	select {
 	case q.turn <- struct{}{}:
-		return func() { <-q.turn }, nil
+		if err := q.hold(j); err != nil {
+			<-q.turn
+			return nil, err
+		}
+		return func() { q.release(j) }, nil
 	case <-impatient:
 		return func() {}, nil
 	case <-ctx.Done():
 		return nil, unsent(ctx)
 	}
+}
+
+// hold notes who has the turn, unless long work that is under way rules the job out.
+func (q *queue) hold(j *job) error {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	for _, long := range q.aside {
+		if clashes(long.Action, j.Action) {
+			return fault.New("vehicle.busy", "call get_job to wait for it, or cancel_job", "%s is still running, and %s cannot run beside it", long.Action.Name(), j.Action.Name())
+		}
+	}
+	q.holder = j
+	return nil
+}
+
+func (q *queue) release(j *job) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.holder == j {
+		q.holder = nil
+		<-q.turn
+	}
+}
+
+// stepAside takes a job out of the line, where no recovery overtakes it and no command waits for it.
+func (q *queue) stepAside(j *job) {
+	q.mu.Lock()
+	q.jobs, q.aside = slices.DeleteFunc(q.jobs, func(x *job) bool { return x == j }), append(q.aside, j)
+	q.announce(j.craft)
+	q.mu.Unlock()
+	q.release(j)
 }
 
 // unsent is the fault of a command that was cancelled before anything left.
@@ -99,7 +138,7 @@ func unsent(ctx context.Context) error {
 func (q *queue) dropAgents(why string) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	for _, j := range q.jobs {
+	for _, j := range slices.Concat(q.jobs, q.aside) {
 		if j.By == state.Agents {
 			j.cancel(fault.New("owner.operator", "send nothing more and tell your human", "%s", why))
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"path/filepath"
 	"reflect"
@@ -80,7 +81,13 @@ func Failure(rule, cause, remedy string) Result {
 	return failure(&fault.Fault{Rule: rule, Cause: cause, Remedy: remedy})
 }
 
-func failure(err error) Result { return Result{JSON: mustJSON(fault.From(err)), IsError: true} }
+func failure(err error) Result {
+	partial, _ := errors.AsType[partialError](err)
+	return Result{IsError: true, JSON: mustJSON(struct {
+		*fault.Fault
+		Partial json.RawMessage `json:"partial,omitempty"`
+	}{fault.From(err), partial.report})}
+}
 
 // Call runs a tool. Whatever goes wrong, a panic included, comes back as a failure.
 func (c *Catalog) Call(ctx context.Context, call Call) Result {

@@ -59,6 +59,8 @@ type invocation struct {
 	common  commonArgs
 	// sent is set once a command has passed the gate.
 	sent bool
+	// gated is set once a job has put an action to the gate, which then keeps the record.
+	gated bool
 	// picture is a PNG or JPEG that a tool sends with its result.
 	picture []byte
 	// note is what the building of an action has to add to its result.
