@@ -81,8 +81,12 @@ func (j *job) endOnArming(ctx context.Context) {
 	}
 }
 
-// clashes reports whether next must be refused while long runs: a second of its kind, or a launch during work on the ground.
+// clashes reports whether next must be refused while long runs: a reboot, a second of its kind, or a launch during work on the ground.
 func clashes(long, next action.Action) bool {
+	switch next.(type) {
+	case action.Reboot, action.Shutdown:
+		return true
+	}
 	_, grounded := long.(action.Grounded)
 	_, arms := next.(action.Arm)
 	return long.Name() == next.Name() || grounded && (arms || action.LeastTier(next) == action.Launch || action.Steers(next))

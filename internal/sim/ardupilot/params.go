@@ -138,14 +138,14 @@ func (c *copter) paramMessage(f mavlink.Frame) {
 		p, known := c.Params.Find(strings.ToUpper(mavlink.Text(m.ParamId[:])))
 		if value := float64(m.ParamValue); c.ForSystem(m.TargetSystem) && known && geo.Finite(value) {
 			c.Params.Store(p, value)
-			c.sendParam(p, table[p].Name, noIndex)
+			c.sendParam(p, c.Params.Table[p].Name, noIndex)
 		}
 	}
 }
 
 func (c *copter) readParam(name string, index int) {
-	if index >= 0 && index < len(table) {
-		c.sendParam(onboard.Param(index), table[index].Name, uint16(index))
+	if index >= 0 && index < len(c.Params.Table) {
+		c.sendParam(onboard.Param(index), c.Params.Table[index].Name, uint16(index))
 	} else if p, known := c.Params.Find(strings.ToUpper(name)); known && index == -1 {
 		c.sendParam(p, name, noIndex)
 	}
@@ -153,7 +153,7 @@ func (c *copter) readParam(name string, index int) {
 
 func (c *copter) sendParam(p onboard.Param, name string, index uint16) {
 	m := &mav.ParamValue{
-		ParamValue: float32(c.Params.Stored(p)), ParamType: table[p].Type, ParamCount: uint16(len(table)), ParamIndex: index,
+		ParamValue: float32(c.Params.Stored(p)), ParamType: c.Params.Table[p].Type, ParamCount: uint16(len(c.Params.Table)), ParamIndex: index,
 	}
 	mavlink.SetText(m.ParamId[:], name)
 	c.Send(m)

@@ -118,10 +118,10 @@ func (v *vehicle) paramMessage(f mavlink.Frame) {
 	case mav.MsgParamSet:
 		m := mavlink.Decode[mav.ParamSet](f)
 		p, known := v.Params.Find(mavlink.Text(m.ParamId[:]))
-		if !v.addressed(m.TargetSystem, m.TargetComponent) || !known || m.ParamType != table[p].Type {
+		if !v.addressed(m.TargetSystem, m.TargetComponent) || !known || m.ParamType != v.Params.Table[p].Type {
 			return
 		}
-		if table[p].Float() {
+		if v.Params.Table[p].Float() {
 			v.Params.Store(p, float64(m.ParamValue))
 		} else {
 			v.Params.Store(p, float64(int32(math.Float32bits(m.ParamValue))))
@@ -133,7 +133,7 @@ func (v *vehicle) paramMessage(f mavlink.Frame) {
 func (v *vehicle) readParam(name string, index int) {
 	p, known := v.Params.Find(name)
 	switch {
-	case index >= len(table):
+	case index >= len(v.Params.Table):
 	case index >= 0:
 		v.sendParam(onboard.Param(index))
 	case known:
@@ -144,7 +144,7 @@ func (v *vehicle) readParam(name string, index int) {
 }
 
 func (v *vehicle) paramBits(p onboard.Param) uint32 {
-	if table[p].Float() {
+	if v.Params.Table[p].Float() {
 		return math.Float32bits(float32(v.Params.Stored(p)))
 	}
 	return uint32(int32(v.Params.Stored(p)))
@@ -158,19 +158,19 @@ func (v *vehicle) sendListedParam(p onboard.Param) {
 }
 
 func (v *vehicle) sendParam(p onboard.Param) {
-	v.sendValue(table[p].Name, v.paramBits(p), table[p].Type, uint16(p))
+	v.sendValue(v.Params.Table[p].Name, v.paramBits(p), v.Params.Table[p].Type, uint16(p))
 }
 
 func (v *vehicle) sendHash() {
 	var all []byte
-	for p, d := range table {
+	for p, d := range v.Params.Table {
 		all = binary.LittleEndian.AppendUint32(append(all, d.Name...), v.paramBits(onboard.Param(p)))
 	}
 	v.sendValue(hashName, plainCRC(all), mav.MAV_PARAM_TYPE_UINT32, math.MaxUint16)
 }
 
 func (v *vehicle) sendValue(name string, bits uint32, kind uint8, index uint16) {
-	m := &mav.ParamValue{ParamValue: math.Float32frombits(bits), ParamType: kind, ParamCount: uint16(len(table)), ParamIndex: index}
+	m := &mav.ParamValue{ParamValue: math.Float32frombits(bits), ParamType: kind, ParamCount: uint16(len(v.Params.Table)), ParamIndex: index}
 	mavlink.SetText(m.ParamId[:], name)
 	v.Send(m)
 }

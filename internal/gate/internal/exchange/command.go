@@ -163,8 +163,7 @@ func (r *attempt) judge(s *state.Snapshot) (over bool, err error) {
 	case s.Now.Before(r.due):
 		return false, nil
 	case r.refusal != nil:
-		return true, fault.New(fault.Refused, "mend what the autopilot names; get_health shows its state. Do not repeat the call unchanged",
-			"the autopilot refused %s (%s)", r.What, resultName(mav.ResultName(*r.refusal), "MAV_RESULT_", *r.refusal)).Quoting(s.Complaints(r.start))
+		return true, refused(r.What, *r.refusal).Quoting(s.Complaints(r.start))
 	case r.inProgress:
 		return true, fault.Unknown(fault.NoAnswer, "the autopilot began %s and did not report its end", r.What)
 	case !r.accepted.IsZero() && s.Now.Sub(r.accepted) >= time.Duration(tries(s))*resendAfter:
@@ -188,6 +187,11 @@ func (r *attempt) resend(now time.Time) (over bool, err error) {
 		r.due = now.Add(resendAccepted)
 	}
 	return false, nil
+}
+
+func refused(what string, result uint8) *fault.Fault {
+	return fault.New(fault.Refused, "mend what the autopilot names; get_health shows its state. Do not repeat the call unchanged",
+		"the autopilot refused %s (%s)", what, resultName(mav.ResultName(result), "MAV_RESULT_", result))
 }
 
 // resultName shortens the name of a result, or gives the number of one that has none.
