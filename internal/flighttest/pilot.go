@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -34,6 +35,8 @@ type Pilot struct {
 	Alerts []string
 	// Succeeded holds the tools that Try, or anything built on it, has called with success.
 	Succeeded map[string]bool
+	// OnSuccess, if set, sees each of those results.
+	OnSuccess func(tool string, r Result)
 
 	catalog  *tools.Catalog
 	session  *mcp.ClientSession
@@ -115,10 +118,15 @@ type Result struct {
 	object  map[string]any
 }
 
-// Get follows a dotted path. It gives nil for null, and for a key that is absent.
+// Get follows a dotted path of keys and places in lists. It gives nil for null, and for what is absent.
 func (r Result) Get(path string) any {
 	var v any = r.object
 	for key := range strings.SplitSeq(path, ".") {
+		list, _ := v.([]any)
+		if i, err := strconv.Atoi(key); err == nil && i >= 0 && i < len(list) {
+			v = list[i]
+			continue
+		}
 		object, _ := v.(map[string]any)
 		v = object[key]
 	}
@@ -160,6 +168,9 @@ func (p *Pilot) Try(tool, args string, values ...any) Result {
 	r := p.Send(tool, args, values...)
 	p.T.Logf("%s %.200s\n    %.700s", tool, fmt.Sprintf(args, values...), r.Text)
 	p.Succeeded[tool] = p.Succeeded[tool] || !r.IsError
+	if p.OnSuccess != nil && !r.IsError {
+		p.OnSuccess(tool, r)
+	}
 	alerts, _ := r.Get("alerts").([]any)
 	for _, a := range alerts {
 		p.Alerts = append(p.Alerts, fmt.Sprint(a.(map[string]any)["kind"]))

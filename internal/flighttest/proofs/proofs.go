@@ -5,6 +5,7 @@ package proofs
 import (
 	"maps"
 	"slices"
+	"strings"
 
 	"mavgate/internal/flighttest"
 	"mavgate/internal/sim"
@@ -18,6 +19,8 @@ type Proof struct {
 	Shows map[string][]string
 	// Simulated and Real list the firmwares that the script passes on.
 	Simulated, Real []sim.Firmware
+	// Recordings names files of real firmware, as "px4-a-boot", on whose replay the script passes.
+	Recordings []string
 	// Setup is for the simulator only.
 	Setup flighttest.Setup
 	Run   func(Vehicle)
@@ -27,7 +30,7 @@ type Proof struct {
 type Vehicle struct {
 	*flighttest.Pilot
 	Firmware sim.Firmware
-	// Flight is nil on real firmware. With it, a script checks the simulator's truth as well.
+	// Flight is nil on real firmware and on a recording. With it, a script checks the simulator's truth as well.
 	Flight *flighttest.Flight
 }
 
@@ -37,6 +40,14 @@ var (
 	ardupilot = both[:1]
 	px4       = both[1:]
 )
+
+// recorded is the firmware of a recording.
+func recorded(name string) sim.Firmware {
+	if strings.HasPrefix(name, "px4") {
+		return sim.PX4
+	}
+	return sim.ArduPilot
+}
 
 var all []Proof
 
@@ -49,10 +60,15 @@ func add(proofs ...Proof) bool {
 // All lists the proofs.
 func All() []Proof { return slices.Clone(all) }
 
-// Check runs the script, and demands that it called every tool that it claims to show.
+// Check runs the script. It demands that every result fits its tool's output schema, and that the script called every tool that it claims to show.
 func (p Proof) Check(v Vehicle) {
 	v.T.Helper()
 	clear(v.Succeeded)
+	v.OnSuccess = func(tool string, r flighttest.Result) {
+		if err := fitsSchema(tool, r); err != nil {
+			v.T.Errorf("%s gave %.300s, which its output schema forbids: %v", tool, r.Text, err)
+		}
+	}
 	p.Run(v)
 	for tool := range p.Shows {
 		if !v.Succeeded[tool] {

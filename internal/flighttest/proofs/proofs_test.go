@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"mavgate/internal/flighttest"
+	"mavgate/internal/sharedtest"
 )
 
 func TestProofs(t *testing.T) {
@@ -16,6 +17,22 @@ func TestProofs(t *testing.T) {
 					p.Check(Vehicle{Pilot: f.Pilot, Firmware: firmware, Flight: f})
 				})
 			})
+		}
+		for _, name := range p.Recordings {
+			t.Run(p.Name+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				flighttest.Replay(t, sharedtest.Path(t, "recordings/"+name+".tlog"), func(pilot *flighttest.Pilot) {
+					p.Check(Vehicle{Pilot: pilot, Firmware: recorded(name)})
+				})
+			})
+		}
+	}
+}
+
+func TestAResultOfTheWrongShapeIsCaught(t *testing.T) {
+	for text, fits := range map[string]bool{`{"armed": true}`: true, `{"armed": "yes"}`: false, `{"armed": null}`: false} {
+		if err := fitsSchema("arm", flighttest.Result{Text: text}); (err == nil) != fits {
+			t.Errorf("%s: %v", text, err)
 		}
 	}
 }

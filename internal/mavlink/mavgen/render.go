@@ -18,6 +18,11 @@ var namedEnums = []struct{ enum, function, goType string }{
 	{"MAV_TYPE", "TypeName", "uint8"},
 	{"MAV_AUTOPILOT", "AutopilotName", "uint8"},
 	{"MAV_SEVERITY", "SeverityName", "uint8"},
+	{"MAV_SENSOR_ORIENTATION", "OrientationName", "uint8"},
+	{"MAV_BATTERY_CHARGE_STATE", "ChargeStateName", "uint8"},
+	{"MAV_LANDED_STATE", "LandedStateName", "uint8"},
+	{"MAV_VTOL_STATE", "VtolStateName", "uint8"},
+	{"ADSB_EMITTER_TYPE", "EmitterName", "uint8"},
 }
 
 // A source is a Go file being written.
@@ -48,6 +53,7 @@ func render(dialects []*dialect) (map[string][]byte, error) {
 	}
 	slices.SortFunc(all, func(a, b *message) int { return cmp.Compare(a.ID, b.ID) })
 	create("index", "every dialect").index(all)
+	create("fields", "every dialect").fields(all)
 	create("names", "every dialect").names(dialects)
 
 	files := map[string][]byte{}

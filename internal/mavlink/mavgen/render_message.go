@@ -101,3 +101,17 @@ func (f *field) get(offset string) string {
 	}
 	return fmt.Sprintf("read%s(b[%s:])", camel(f.goType), offset)
 }
+
+// fields writes each message's fields as one string, which costs nothing until mav.Fields reads it.
+func (s *source) fields(all []*message) {
+	s.line("\n// layout lists a message's fields as declared, each as name:type:count:offset:units:enum.")
+	s.line("func layout(id uint32) string {\nswitch id {")
+	for _, m := range all {
+		words := make([]string, len(m.declared))
+		for i, f := range m.declared {
+			words[i] = fmt.Sprintf("%s:%s:%d:%d:%s:%s", f.Name, strings.TrimSuffix(f.wireType, "_t"), f.count, f.offset, f.Units, f.Enum)
+		}
+		s.line("case Msg%s:\nreturn %q", camel(m.Name), strings.Join(words, " "))
+	}
+	s.line("}\nreturn \"\"\n}")
+}
