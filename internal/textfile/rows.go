@@ -54,11 +54,13 @@ var wholeCells = regexp.MustCompile(`[",]|\pL +\S|\S +\pL`)
 func split(line string) []string {
 	var fields []string
 	switch {
+	case strings.Trim(line, "0123456789.-\t \n") == "": // most lines, which need no pattern
+		return strings.Fields(line)
 	case strings.Contains(line, ";"):
 		fields = splitAt(line, ';')
 	case strings.Contains(line, "\t") && !strings.Contains(line, ",\t") && wholeCells.MatchString(line):
 		fields = splitAt(line, '\t')
-	case strings.Contains(line, ",") && !spaced.MatchString(line):
+	case strings.Contains(line, ",") && !(strings.ContainsAny(strings.TrimSpace(line), " \t") && spaced.MatchString(line)):
 		fields = splitAt(line, ',')
 	default:
 		fields = strings.Fields(line)
@@ -91,10 +93,37 @@ var (
 // Number reads a finite decimal number, written with a point or a comma. It
 // knows no thousands separator: 1,500 is one and a half.
 func Number(field string) (float64, error) {
+	if plain(field) {
+		if v, err := strconv.ParseFloat(field, 64); err == nil {
+			return v, nil
+		}
+	}
 	s := spellings.Replace(strings.TrimSpace(field))
 	v, err := strconv.ParseFloat(s, 64)
 	if err != nil || !decimal.MatchString(s) {
 		return 0, fmt.Errorf("%s is not a decimal number", Quote(field))
 	}
 	return v, nil
+}
+
+func plain(field string) bool {
+	for i := range len(field) {
+		if c := field[i]; (c < '0' || c > '9') && c != '.' && c != '-' {
+			return false
+		}
+	}
+	return true
+}
+
+// coordinate tells a mistyped row from a title, so that it is not passed over.
+var coordinate = regexp.MustCompile(`(^|[^\d.])\d{1,3}([.,]\d{3,}|°)|^\W*\d{1,3}[.,]\d+($|[^\d.])`)
+
+// HoldsPosition reports whether r looks like data, and not like a title.
+func (r Row) HoldsPosition() bool {
+	if len(r.Fields) > 1 {
+		if _, err := Number(r.Fields[0]); err == nil || strings.HasPrefix(r.Text, "#") { // a spreadsheet's #N/A
+			return true
+		}
+	}
+	return coordinate.MatchString(r.Text)
 }

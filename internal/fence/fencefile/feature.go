@@ -11,7 +11,7 @@ import (
 	"mavgate/internal/textfile"
 )
 
-type property struct{ name, value string }
+type property = textfile.Property
 
 // feature is what GeoJSON and KML say about a geometry, or about a group of them.
 type feature struct {
@@ -35,24 +35,24 @@ func (r *reader) feature(properties []property, group feature) feature {
 	var marks []mark
 	var unused []string
 	for _, p := range properties {
-		switch k := key(p.name); {
+		switch k := key(p.Name); {
 		case styling.MatchString(k):
-		case p.value == "":
-			if m, used := markOfProperty(p.name, ""); used {
+		case p.Value == "":
+			if m, used := markOfProperty(p.Name, ""); used {
 				marks = append(marks, m)
 			}
 		case k == "name" || k == "title":
-			f.name = cmp.Or(f.name, p.value)
-			marks = append(marks, markOfName(p.value))
+			f.name = cmp.Or(f.name, p.Value)
+			marks = append(marks, markOfName(p.Value))
 		case (k == "radius" || k == "radiusm") && f.radius == "":
-			f.radius = p.value
+			f.radius = p.Value
 		default:
-			if (strings.Contains(k, "radius") || k == "unit" || k == "units" || k == "uom") && !metres.MatchString(key(p.value)) {
-				f.units = p.name
+			if (strings.Contains(k, "radius") || k == "unit" || k == "units" || k == "uom") && !metres.MatchString(key(p.Value)) {
+				f.units = p.Name
 			}
-			m, used := markOfProperty(p.name, p.value)
+			m, used := markOfProperty(p.Name, p.Value)
 			if marks = append(marks, m); !used {
-				unused = append(unused, textfile.Quote(p.name+": "+p.value))
+				unused = append(unused, textfile.Quote(p.Name+": "+p.Value))
 			}
 		}
 	}

@@ -4,7 +4,6 @@
 package fencefile
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"path/filepath"
@@ -19,10 +18,7 @@ import (
 // MaxSize is the largest file in bytes, and the largest KML inside a KMZ.
 const MaxSize = 8 << 20
 
-const (
-	maxNotes = 30
-	maxDepth = 64 // of nesting in JSON and XML
-)
+const maxNotes = 30
 
 // ErrNoFence is the cause when a file is readable and holds no zone.
 var ErrNoFence = errors.New("it holds no fence")
@@ -47,13 +43,26 @@ func Read(path string) (File, error) {
 // Parse tells the format of data by its content. The file's name appears in
 // errors, and may mark its zones as keep-out.
 func Parse(name string, data []byte) (File, error) {
+	var file File
+	doc, err := textfile.Open(data, MaxSize)
+	if err == nil {
+		file, err = FromDocument(name, doc)
+	}
+	if err != nil {
+		return File{}, fmt.Errorf("fence file %q: %w", name, err)
+	}
+	return file, nil
+}
+
+// FromDocument is Parse for a file that is already open. Its errors do not name the file.
+func FromDocument(name string, doc textfile.Document) (File, error) {
 	r := reader{name: filepath.Base(name)}
-	err := r.parse(data)
+	err := r.parse(doc)
 	if err == nil {
 		err = r.finish()
 	}
 	if err != nil {
-		return File{}, fmt.Errorf("fence file %q: %w", name, err)
+		return File{}, err
 	}
 	return r.file, nil
 }
@@ -73,40 +82,23 @@ type draft struct {
 	mark  mark
 }
 
-func (r *reader) parse(data []byte) (err error) {
-	if len(data) > MaxSize {
-		return fmt.Errorf("%w: the limit is %d bytes; leave out what is not needed", textfile.ErrTooLarge, MaxSize)
-	}
-	if bytes.HasPrefix(data, []byte("PK\x03\x04")) {
-		if data, err = unzipKML(data); err != nil {
-			return err
-		}
-	}
-	text, err := textfile.Decode(data)
-	if err != nil {
-		return err
-	}
-	if strings.TrimSpace(text) == "" {
+func (r *reader) parse(doc textfile.Document) error {
+	switch doc.Format {
+	case textfile.Empty:
 		r.note("it is empty")
 		return nil
+	case textfile.Plan:
+		return r.plan(doc.JSON)
+	case textfile.GeoJSON:
+		return r.geoJSON(doc.JSON, feature{})
+	case textfile.KML:
+		return r.kml(doc.XML)
+	case textfile.WPL:
+		return r.wpl(doc.Text, doc.Header)
+	default:
+		return r.list(doc.Text)
 	}
-	columns := false
-	for row := range textfile.Rows(text[:min(len(text), sniffSize)]) {
-		switch {
-		case strings.HasPrefix(row.Text, "{"), strings.HasPrefix(row.Text, "["):
-			return r.json(text)
-		case strings.HasPrefix(row.Text, "<") && !columns:
-			return r.kml(text)
-		case wplHeader.MatchString(row.Text):
-			return r.wpl(text, row)
-		}
-		columns = columns || len(row.Fields) > 1 // after which a tag is a cell's text
-	}
-	return r.list(text)
 }
-
-// sniffSize is how far into a file its format is sought, past titles and comments.
-const sniffSize = 16 << 10
 
 func (r *reader) add(d draft) error {
 	d.Vertices = opened(d.Vertices)
@@ -182,8 +174,8 @@ func (r *reader) addHoles(d draft) {
 	}
 }
 
-// position reads a latitude and a longitude in decimal degrees.
-func position(lat, lon string) (geo.LatLon, error) {
+// Position reads a latitude and a longitude in decimal degrees.
+func Position(lat, lon string) (geo.LatLon, error) {
 	var degrees [2]geo.Degrees
 	for i, field := range []string{lat, lon} {
 		v, err := textfile.Number(strings.TrimSuffix(field, "°"))
@@ -212,11 +204,4 @@ func radius(field string) (geo.Meters, error) {
 		return 0, fmt.Errorf("the radius %s is not a number above 0; give metres, with no unit", textfile.Quote(field))
 	}
 	return geo.Meters(v), nil
-}
-
-func atLine(line int, err error) error {
-	if err == nil {
-		return nil
-	}
-	return fmt.Errorf("line %d: %w", line, err)
 }

@@ -170,7 +170,7 @@ var refused = []struct{ name, text, want string }{
 	{"f", jsonPolygon[:40], "the JSON is broken"},
 	{"f", jsonPolygon + "\n" + jsonPolygon, "more follows"},
 	{"f", `{"features":[],"Features":[]}`, "appears twice"},
-	{"f", strings.Repeat("[", 99), "nested"},
+	{"f", strings.Repeat("[", 99) + strings.Repeat("]", 99), "nested"},
 	{"f", `{"type":"Topology"}`, "not one of GeoJSON's"},
 	{"f", `{"type":"Polygon","coordinates":` + jsonRing + `}`, `"8.5" is not a position`},
 	{"f", "#N/A 8.5\n" + listTriangle, `line 1: "#N/A"`},

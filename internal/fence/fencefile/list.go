@@ -15,23 +15,12 @@ import (
 )
 
 var (
-	// coordinate tells a mistyped row from a title, so that it is not passed over.
-	coordinate = regexp.MustCompile(`(^|[^\d.])\d{1,3}([.,]\d{3,}|°)|^\W*\d{1,3}[.,]\d+($|[^\d.])`)
-	latColumn  = regexp.MustCompile(`^(lat(itude)?|y)(deg(rees)?|dd)?$`)
-	lonColumn  = regexp.MustCompile(`^(lon(g(itude)?)?|lng|x)(deg(rees)?|dd)?$`)
+	latColumn = regexp.MustCompile(`^(lat(itude)?|y)(deg(rees)?|dd)?$`)
+	lonColumn = regexp.MustCompile(`^(lon(g(itude)?)?|lng|x)(deg(rees)?|dd)?$`)
 	// zoneColumn would make a list into more than one outline.
 	zoneColumn = regexp.MustCompile(`radius|^(zone|polygon|ring|part|type|kind)(id|name|type)?$`)
 	unit       = regexp.MustCompile(`\s*[(\[][^)\]]*[)\]]`)
 )
-
-func holdsPosition(row textfile.Row) bool {
-	if len(row.Fields) > 1 {
-		if _, err := textfile.Number(row.Fields[0]); err == nil || strings.HasPrefix(row.Text, "#") { // a spreadsheet's #N/A
-			return true
-		}
-	}
-	return coordinate.MatchString(row.Text)
-}
 
 // listReader reads one outline, a point to a line.
 type listReader struct {
@@ -51,7 +40,7 @@ func (r *reader) list(text string) error {
 	l := listReader{reader: r, lon: 1}
 	for row := range textfile.Rows(text) {
 		if err := l.row(row); err != nil {
-			return atLine(row.Line, err)
+			return textfile.AtLine(row.Line, err)
 		}
 	}
 	if len(l.points) == 0 {
@@ -60,7 +49,7 @@ func (r *reader) list(text string) error {
 	}
 	if l.width > 2 {
 		if (l.named == 0 || l.lat+l.lon != 1) && l.decimals != [2]bool{true, true} {
-			return atLine(l.lines[0], errors.New("whole numbers stand where the latitude or longitude should, so the columns are in doubt; "+
+			return textfile.AtLine(l.lines[0], errors.New("whole numbers stand where the latitude or longitude should, so the columns are in doubt; "+
 				"add a header that names lat and lon, and use semicolons with decimal commas"))
 		}
 		r.note("columns other than latitude and longitude are not enforced")
@@ -71,7 +60,7 @@ func (r *reader) list(text string) error {
 func (l *listReader) row(row textfile.Row) error {
 	if len(l.points) > 0 {
 		l.weigh(markOfProse(row.Comment))
-	} else if len(row.Fields) == 0 || l.named == 0 && !holdsPosition(row) {
+	} else if len(row.Fields) == 0 || l.named == 0 && !row.HoldsPosition() {
 		return l.heading(row)
 	}
 	switch n := len(row.Fields); {
@@ -82,7 +71,7 @@ func (l *listReader) row(row textfile.Row) error {
 	case len(l.points) > fence.MaxVertices+1: // beside a return point and a closing repeat
 		return errTooMuch
 	}
-	p, err := position(row.Fields[l.lat], row.Fields[l.lon])
+	p, err := Position(row.Fields[l.lat], row.Fields[l.lon])
 	if err != nil {
 		return err
 	}
@@ -172,11 +161,11 @@ func (l *listReader) outline() error {
 		l.file.ReturnPoint = &points[0]
 		points, lines = points[1:], lines[1:]
 	case strings.EqualFold(extension, ".fen"):
-		return atLine(lines[0], errors.New("this could be the return point or a vertex, as the outline is not closed; repeat its first vertex at the end"))
+		return textfile.AtLine(lines[0], errors.New("this could be the return point or a vertex, as the outline is not closed; repeat its first vertex at the end"))
 	}
 	for i := 3; i < len(points)-1; i++ {
 		if points[i] == points[0] && points[i+1] != points[0] {
-			return atLine(lines[i], errors.New("the outline closes here, and more points follow; a list holds one outline, so use GeoJSON or KML for several"))
+			return textfile.AtLine(lines[i], errors.New("the outline closes here, and more points follow; a list holds one outline, so use GeoJSON or KML for several"))
 		}
 	}
 	name := strings.TrimSuffix(l.name, extension)

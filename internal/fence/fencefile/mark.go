@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode"
 
+	"mavgate/internal/fence"
 	"mavgate/internal/textfile"
 )
 
@@ -121,4 +122,11 @@ func markOfProperty(name, value string) (mark, bool) {
 	}
 	m.side = combine(markOfProse(value), mark{side: min(markOfName(name).side, doubtful)}).side
 	return m, false
+}
+
+// Misnamed reports whether z's name marks the other side, as "hole 1 in the keep-in zone" does.
+// A file that gave both would be refused.
+func Misnamed(z fence.Zone) bool {
+	s := markOfName(z.Name).side
+	return s >= keepIn && (s == keepIn) != z.KeepIn
 }

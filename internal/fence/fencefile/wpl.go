@@ -4,14 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"regexp"
 
 	"mavgate/internal/fence"
 	"mavgate/internal/geo"
 	"mavgate/internal/textfile"
 )
-
-var wplHeader = regexp.MustCompile(`(?i)^\W*QGC\W+WPL\W+(\d+)`)
 
 // The MAV_CMD_NAV_FENCE commands.
 const (
@@ -41,17 +38,14 @@ type wplReader struct {
 	others         int
 }
 
-func (r *reader) wpl(text string, header textfile.Row) error {
-	if version := wplHeader.FindStringSubmatch(header.Text)[1]; version != "110" {
-		return atLine(header.Line, fmt.Errorf("only version 110 of QGC WPL is known, not %s; save it again", textfile.Quote(version)))
-	}
+func (r *reader) wpl(text string, header int) error {
 	w := wplReader{reader: r}
 	for row := range textfile.Rows(text) {
-		if len(row.Fields) == 0 || row.Line <= header.Line && !holdsPosition(row) {
+		if len(row.Fields) == 0 || row.Line <= header && !row.HoldsPosition() {
 			continue
 		}
 		if err := w.row(row.Fields); err != nil {
-			return atLine(row.Line, err)
+			return textfile.AtLine(row.Line, err)
 		}
 		if len(w.open.Vertices) == 1 {
 			w.line = row.Line
@@ -86,7 +80,7 @@ func (w *wplReader) row(fields []string) error {
 		w.others++
 		return nil
 	}
-	p, err := position(fields[colLat], fields[colLon])
+	p, err := Position(fields[colLat], fields[colLon])
 	if err != nil {
 		return err
 	}
