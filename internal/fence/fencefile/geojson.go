@@ -10,10 +10,18 @@ import (
 
 var wgs84 = regexp.MustCompile(`(?i)CRS:?84|\b(4326|4979)\b`)
 
-// geoJSON reads any GeoJSON object. outer is the feature or collection that holds it.
-func (r *reader) geoJSON(v *textfile.Value, outer feature) error {
+// CheckCRS refuses a GeoJSON object that names a coordinate system other than WGS 84.
+func CheckCRS(v *textfile.Value) error {
 	if crs := v.Get("crs"); crs != nil && !wgs84.MatchString(crs.String()) {
 		return crs.Errorf("the coordinate system %s is not WGS 84; export it as EPSG:4326", textfile.Quote(crs.String()))
+	}
+	return nil
+}
+
+// geoJSON reads any GeoJSON object. outer is the feature or collection that holds it.
+func (r *reader) geoJSON(v *textfile.Value, outer feature) error {
+	if err := CheckCRS(v); err != nil {
+		return err
 	}
 	kind := key(v.Get("type").String())
 	f := outer
