@@ -45,6 +45,7 @@ func newGround(t testing.TB, c sim.Config) *ground {
 	}
 	g := &ground{t: t, px4: c.Firmware == sim.PX4}
 	g.listen = func(_ mavlink.Address, m mav.Message) { g.heard = append(g.heard, m) }
+	c.Without = append(c.Without, sim.PayloadDevices...)
 	var err error
 	if g.Core, err = sim.NewCore(c, func(from mavlink.Address, m mav.Message) { g.listen(from, m) }); err != nil {
 		t.Fatal(err)

@@ -31,6 +31,7 @@ var (
 // setUp is the vehicle of a recording, and what happened to it from outside before each step.
 func setUp(name string) (c sim.Config, world func(*sim.Core)) {
 	c.Boot, world = sim.BootRecorded, func(*sim.Core) {}
+	c.Without = append(c.Without, sim.PayloadDevices...)
 	if strings.HasPrefix(name, "px4") {
 		c.Firmware = sim.PX4
 	}
