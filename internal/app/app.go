@@ -2,6 +2,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"mavgate/internal/config"
 	"mavgate/internal/console"
 	"mavgate/internal/gate"
+	"mavgate/internal/mission/place"
 	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
 	"mavgate/internal/token"
@@ -132,6 +134,7 @@ func (d *daemon) openGate() (err error) {
 			return fmt.Errorf("cannot start the simulator: %w", err)
 		}
 		d.closers = append(d.closers, simulator.Close)
+		s.Limits.Endurance = cmp.Or(s.Limits.Endurance, simulator.Endurance())
 		vehicles = []gate.VehicleConfig{{ID: config.DefaultVehicle, Endpoint: ground, System: s.TargetSystem, Simulated: true}}
 	}
 	d.gate, err = gate.Open(gate.Config{
@@ -147,7 +150,7 @@ func (d *daemon) openGate() (err error) {
 		d.door.notes.flush()
 		return nil
 	})
-	d.catalog = tools.New(d.gate, tools.Options{Logger: d.log})
+	d.catalog = tools.New(d.gate, tools.Options{Logger: d.log, Files: s.Files, Places: place.New(s.Places)})
 	return nil
 }
 

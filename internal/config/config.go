@@ -10,6 +10,7 @@ import (
 
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/mission/place"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
 	"mavgate/internal/tools"
@@ -47,6 +48,9 @@ type Settings struct {
 	Limits           safety.Limits
 	HTTP             Listen
 	Toolsets         []string
+	Places           place.Config
+	// Files is the tools' folder, or "" for the default.
+	Files string
 	// Unspecified is set when no source says anything of the link or the limits.
 	Unspecified bool
 }
@@ -115,11 +119,12 @@ func resolve(sources []source) (Settings, error) {
 		return s, err
 	}
 	var control *bool
+	var battery time.Duration
 	simulator := sim.Config{Boot: sim.BootWarm}
 	for _, src := range sources {
 		err := errors.Join(
 			src.applyLink(&s, &simulator), src.applyForward(&s), src.applyLimits(&s.Limits), src.applyFence(&s), src.applyOversight(&s),
-			src.applyListen(&s.HTTP), src.applyToolsets(&s), src.Simulator.apply(&simulator, src.name))
+			src.applyListen(&s.HTTP), src.applyToolsets(&s), src.applyMissions(&s), src.Simulator.apply(&simulator, &battery, src.name))
 		if err != nil {
 			return s, err
 		}
@@ -137,7 +142,7 @@ func resolve(sources []source) (Settings, error) {
 		s.Vehicles[i].System = s.TargetSystem
 	}
 	simulator.SystemID, simulator.SigningKey = s.TargetSystem, s.SigningKey
-	err = errors.Join(s.Limits.Validate(), s.checkForward(), s.HTTP.complete())
+	err = errors.Join(s.Limits.Validate(), s.checkForward(), s.HTTP.complete(), fitBattery(&simulator, battery))
 	return s, err
 }
 

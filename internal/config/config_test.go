@@ -180,6 +180,8 @@ func TestEveryFlightSettingChangesTheProfile(t *testing.T) {
 		"geofence": "'" + write(t, t.TempDir(), "field.poly", field) + "'", "fence_margin": "3", "clamp_altitude": "true",
 		"approval": "'operator'", "trust_elicitation": "true", "return_battery": "25", "land_battery": "5", "silence": "'0'",
 		"forward": "'" + link + "'", "forward_control": "true\nforward = '" + link + "'",
+		"endurance": "'20m'", "files": "'.'", "places": "'" + write(t, t.TempDir(), "p.csv", "name,lat,lon\nbarn,47,8") + "'",
+		"geocoder": "'http://map.invalid'", "elevation": "'http://map.invalid'", "simulator.battery": "'40m'", "simulator.indoor": "true",
 		"simulator.speed": "2", "simulator.home": "'1,2,3'", "simulator.seed": "2", "simulator.wind": "'2'",
 		"simulator.loss": "0.1", "simulator.duplicate": "0.1", "simulator.reorder": "0.1",
 		"simulator.delay": "'1ms'", "simulator.jitter": "'1ms'", "simulator.param": "['FENCE_ENABLE=1']",

@@ -23,6 +23,12 @@ type Options struct {
 	MaxSpeed       *float64 `toml:"max_speed"       group:"Limits" placeholder:"M/S" help:"Highest speed that a caller may ask for. Default: ${max_speed}."`
 	MinBattery     *float64 `toml:"min_battery"     group:"Limits" placeholder:"PERCENT" help:"Lowest charge at launch. Default: ${min_battery}."`
 	Waive          []string `toml:"waive"           group:"Limits" placeholder:"CHECK" help:"Skip checks of what the aircraft cannot report: ${waivers}."`
+	Endurance      *string  `toml:"endurance" group:"Limits" placeholder:"TIME" help:"Flight time on a full battery, such as 25m, for a mission's energy reserve. Default: unknown, except with --sim."`
+
+	Files     *string `toml:"files" group:"Files and places" placeholder:"DIR" help:"The only folder that tools read and write. Default: files, in the state folder."`
+	Places    *string `toml:"places" group:"Files and places" placeholder:"FILE" help:"Named places, from GeoJSON, KML or CSV."`
+	Geocoder  *string `toml:"geocoder" group:"Files and places" placeholder:"URL" help:"A Nominatim server, which is sent each search and the area round the vehicle. Default: none."`
+	Elevation *string `toml:"elevation" group:"Files and places" placeholder:"URL" help:"The lookup URL of an Open Topo Data or Open-Elevation server. Default: none."`
 
 	Approval         *string  `toml:"approval" group:"Oversight" placeholder:"confirm|operator" help:"Who allows a launch: the caller's confirm=true, or you, with mavgate approve. Default: confirm."`
 	TrustElicitation *bool    `toml:"trust_elicitation" group:"Oversight" help:"Let an MCP host ask its user for approvals, and take its word for the answer."`
@@ -46,6 +52,8 @@ type SimOptions struct {
 	Home      *string  `toml:"home"      placeholder:"LAT,LON,ALT" help:"Launch point, in degrees and metres above sea level. Default: the firmware's usual one."`
 	Seed      *uint64  `toml:"seed"      placeholder:"N" help:"Seed of sensor noise, gusts and link faults."`
 	Wind      *string  `toml:"wind"      placeholder:"SPEED[,FROM[,GUST]]" help:"Wind in m/s, the compass direction it blows from, and gusts in m/s."`
+	Battery   *string  `toml:"battery" placeholder:"TIME" help:"How long a full battery hovers. Default: 25m."`
+	Indoor    *bool    `toml:"indoor" help:"No GPS: the vehicle holds its place by optical flow."`
 	Loss      *float64 `toml:"loss"      placeholder:"0..1" help:"Share of frames lost, each way."`
 	Duplicate *float64 `toml:"duplicate" placeholder:"0..1" help:"Share of frames that arrive twice."`
 	Reorder   *float64 `toml:"reorder"   placeholder:"0..1" help:"Share of frames that arrive out of order."`

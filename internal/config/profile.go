@@ -44,6 +44,7 @@ func (s Settings) Profile() map[string]string {
 	if l.Operator {
 		p["approval"] = byOperator
 	}
+	s.addMissions(p)
 	addIfSet(p, "forward", s.Forward)
 	addIfSet(p, "target-system", s.TargetSystem)
 	if s.SigningKey != nil {
@@ -63,6 +64,7 @@ func (s Settings) addSimTuning(p map[string]string) {
 		addIfSet(p, "speed", c.Speed)
 	}
 	addIfSet(p, "seed", c.Seed)
+	addIfSet(p, "indoor", c.Indoor)
 	addIfSet(p, "loss", c.Faults.Loss)
 	addIfSet(p, "duplicate", c.Faults.Duplicate)
 	addIfSet(p, "reorder", c.Faults.Reorder)

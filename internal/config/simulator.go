@@ -31,12 +31,13 @@ func (o AloneOptions) Resolve() (sim.Config, transport.Endpoint, error) {
 	c := sim.Config{Boot: boots[o.Boot]}
 	endpoint, urlErr := transport.Parse(o.URL)
 	var firmwareErr, keyErr error
+	var battery time.Duration
 	c.Firmware, firmwareErr = sim.ParseFirmware(o.Firmware)
 	if o.SigningKeyFile != nil {
 		c.SigningKey, keyErr = readSigningKey(*o.SigningKeyFile)
 	}
 	err := errors.Join(urlErr, firmwareErr, keyErr,
-		setInRange(&c.SystemID, o.SystemID, 1, 255, flagName("system-id")), o.apply(&c, flagName))
+		setInRange(&c.SystemID, o.SystemID, 1, 255, flagName("system-id")), o.apply(&c, &battery, flagName), fitBattery(&c, battery))
 	if err == nil {
 		err = checkSimulator(c)
 	}
@@ -46,7 +47,8 @@ func (o AloneOptions) Resolve() (sim.Config, transport.Endpoint, error) {
 	return c, endpoint, nil
 }
 
-func (o SimOptions) apply(c *sim.Config, name func(flag string) string) error {
+func (o SimOptions) apply(c *sim.Config, battery *time.Duration, name func(flag string) string) error {
+	set(&c.Indoor, o.Indoor)
 	if o.Seed != nil {
 		c.Seed, c.Faults.Seed = *o.Seed, *o.Seed
 	}
@@ -59,6 +61,7 @@ func (o SimOptions) apply(c *sim.Config, name func(flag string) string) error {
 		setParsed(&c.Faults.Jitter, o.Jitter, parseDelay, name("jitter")),
 		setParsed(&c.Home, o.Home, parseHome, name("home")),
 		setParsed(&c.Wind, o.Wind, parseWind, name("wind")),
+		setParsed(battery, o.Battery, parseEndurance, name("battery")),
 		addParams(c, o.Param, name("sim-param")),
 	)
 }

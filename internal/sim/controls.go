@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 	"sync"
+	"time"
 
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
@@ -68,6 +69,31 @@ func (c *Controls) Param(name string) (v float64, ok bool) {
 // SetBattery sets the charge, which is kept between 0 and 100.
 func (c *Controls) SetBattery(percent float64) {
 	c.with(func(h *onboard.Hardware) { h.Craft.Battery.Charge = airframe.Clamp(percent/100, 0, 1) })
+}
+
+// The range of a battery's hover time.
+const (
+	MinEndurance = time.Minute
+	MaxEndurance = 24 * time.Hour
+)
+
+// Battery gives the parameter, and its value, that fits a battery which hovers for so long.
+func (f Firmware) Battery(endurance time.Duration) (param string, capacity float64) {
+	if f == PX4 {
+		return "BAT1_CAPACITY", airframe.CapacityFor(endurance)
+	}
+	return "BATT_CAPACITY", airframe.CapacityFor(endurance)
+}
+
+// Endurance is how long the vehicle hovers on a full battery.
+func (c *Controls) Endurance() time.Duration {
+	for _, f := range []Firmware{ArduPilot, PX4} {
+		name, _ := f.Battery(0)
+		if capacity, _ := c.Param(name); capacity > 0 {
+			return min(max(airframe.Hover(capacity), MinEndurance), MaxEndurance)
+		}
+	}
+	return airframe.Hover(airframe.DefaultCapacity)
 }
 
 // SetGPS takes the fix away or gives it back. The position estimate outlasts it by 5 s.

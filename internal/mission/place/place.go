@@ -3,6 +3,8 @@ package place
 
 import (
 	"fmt"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"unicode"
@@ -16,6 +18,8 @@ import (
 const (
 	Unknown   = "place.unknown"
 	Ambiguous = "place.ambiguous"
+	// Unavailable is a source that did not answer, or not sensibly.
+	Unavailable = "place.unavailable"
 )
 
 // Place is somewhere with a name.
@@ -31,16 +35,30 @@ type Place struct {
 
 // Finder holds the operator's places and sources. A nil Finder knows none. It is safe for concurrent use.
 type Finder struct {
-	places []Place
+	places              []Place
+	geocoder, elevation *service
+
+	searches cache[search, answer]
+	heights  cache[geo.LatLon, geo.AMSL]
 }
 
 // Config is what the operator has given. Any of it may be left out.
 type Config struct {
 	Places []Place
+	// Geocoder speaks Nominatim's search API, and Elevation that of Open Topo Data or Open-Elevation.
+	Geocoder, Elevation *url.URL
+	// Transport, if set, carries the requests in place of the network.
+	Transport http.RoundTripper
 }
 
-// New makes a Finder.
-func New(c Config) *Finder { return &Finder{places: c.Places} }
+// New makes a Finder. It sends nothing until it is asked something.
+func New(c Config) *Finder {
+	if u := c.Geocoder; u != nil && strings.Trim(u.Path, "/") == "" {
+		c.Geocoder = u.JoinPath("search")
+	}
+	return &Finder{places: c.Places,
+		geocoder: newService("the geocoder", c.Geocoder, c.Transport), elevation: newService("the elevation source", c.Elevation, c.Transport)}
+}
 
 // Places lists the operator's places, which the caller must not change.
 func (f *Finder) Places() []Place {

@@ -1,6 +1,9 @@
 package airframe
 
-import "math"
+import (
+	"math"
+	"time"
+)
 
 // DefaultCapacity is in mAh, and gives 25 minutes of hover.
 const DefaultCapacity = 3300
@@ -16,6 +19,14 @@ type Battery struct {
 	Charge   float64 // from 0 to 1
 	Current  float64 // A
 }
+
+// Hover is how long a full pack of some mAh holds the vehicle up.
+func Hover(capacity float64) time.Duration {
+	return time.Duration(capacity / 1000 / hoverCurrent * float64(time.Hour)).Round(time.Second)
+}
+
+// CapacityFor is the inverse of Hover, in whole mAh.
+func CapacityFor(hover time.Duration) float64 { return math.Round(hover.Hours() * hoverCurrent * 1000) }
 
 // drain takes one step's charge. The load is the thrust as a multiple of the weight.
 func (b *Battery) drain(m Motors, load float64) {
