@@ -15,6 +15,7 @@ type Row struct {
 	Text    string   // without its comment
 	Fields  []string // trimmed and unquoted, without empty ones at the end; none on a comment's own line
 	Comment string
+	whole   string // with its comment
 }
 
 // commentStart leaves a sign within a word or a quoted field alone.
@@ -31,7 +32,7 @@ func Rows(text string) iter.Seq[Row] {
 		number := 0
 		for line := range strings.Lines(text) {
 			number++
-			row := Row{Line: number}
+			row := Row{Line: number, whole: line}
 			if strings.ContainsAny(line, "#/") {
 				if m := commentStart.FindStringSubmatchIndex(line); m != nil && !errorCell.MatchString(line[m[2]:]) {
 					line, row.Comment = strings.TrimSuffix(line[:m[2]], `"`), strings.TrimSpace(line[m[3]:])
@@ -45,6 +46,30 @@ func Rows(text string) iter.Seq[Row] {
 	}
 }
 
+// Cells is Fields for a table whose header has n columns. Where the header's separator parts the
+// line into just n cells, other separators and comment signs within them are text, and empty cells
+// are kept. It reports false where white space hides which cells are missing.
+func (r Row) Cells(header Row, n int) ([]string, bool) {
+	if len(r.Fields) == n && r.Comment == "" && !strings.ContainsAny(r.Text, ";\t") {
+		return r.Fields, true
+	}
+	for _, separator := range ";\t," {
+		if !strings.ContainsRune(header.Text, separator) {
+			continue
+		}
+		if cells := splitAt(r.whole, separator); len(cells) == n && len(splitAt(header.whole, separator)) == n {
+			for i, c := range cells {
+				cells[i] = strings.TrimSpace(c)
+			}
+			if r.Comment == "" || !strings.HasSuffix(cells[n-1], r.Comment) {
+				return cells, true
+			}
+		}
+	}
+	delimited := strings.Contains(r.Text, ";") || strings.Contains(r.Text, ",") && !strings.Contains(r.Text, "\t") && !spaced.MatchString(r.Text)
+	return r.Fields, len(r.Fields) >= n || len(r.Fields) == 1 || delimited
+}
+
 // spaced is numbers with decimal commas, parted by white space.
 var spaced = regexp.MustCompile(`^\s*[^\s,."]+(,\d+)?(\s+[^\s,."]+(,\d+)?)+\s*$`)
 
@@ -53,14 +78,15 @@ var wholeCells = regexp.MustCompile(`[",]|\pL +\S|\S +\pL`)
 
 func split(line string) []string {
 	var fields []string
+	has := func(c byte) bool { return strings.IndexByte(line, c) >= 0 }
 	switch {
-	case strings.Trim(line, "0123456789.-\t \n") == "": // most lines, which need no pattern
+	case !has(',') && !has(';') && !has('"') && (!has(' ') || !has('\t')): // most lines, which need no pattern
 		return strings.Fields(line)
 	case strings.Contains(line, ";"):
 		fields = splitAt(line, ';')
 	case strings.Contains(line, "\t") && !strings.Contains(line, ",\t") && wholeCells.MatchString(line):
 		fields = splitAt(line, '\t')
-	case strings.Contains(line, ",") && !(strings.ContainsAny(strings.TrimSpace(line), " \t") && spaced.MatchString(line)):
+	case strings.Contains(line, ",") && (!strings.ContainsAny(strings.TrimSpace(line), " \t") || !spaced.MatchString(line)):
 		fields = splitAt(line, ',')
 	default:
 		fields = strings.Fields(line)

@@ -39,7 +39,7 @@ func (f File) Check(limits safety.Limits) Report {
 	if f.Home != nil {
 		origin = *f.Home
 	} else {
-		origin.At, _ = f.firstPlace()
+		origin.At = f.firstPlace()
 	}
 	var level bool
 	c.builder = f.build(Ground{Here: state.Point{LatLon: origin.At}, Launch: origin, Elevation: func(places []geo.LatLon) ([]geo.AMSL, error) {
@@ -57,6 +57,8 @@ func (f File) Check(limits safety.Limits) Report {
 	}
 	if slices.ContainsFunc(c.stops, func(s stop) bool { return !geo.Finite(s.Height) }) {
 		c.note("heights above sea level are not checked, as the file does not give the height of its home")
+	} else if slices.ContainsFunc(f.Items, func(it Item) bool { return it.moves() && it.datum() == sea }) {
+		c.note("heights above sea level are counted from the file's home, which it puts at %.6g m", origin.AMSL)
 	}
 	c.legs(origin.At, own)
 	for _, kind := range c.kinds {

@@ -3,11 +3,13 @@ package missionfile
 import (
 	"errors"
 	"fmt"
-	"math"
 	"slices"
 
 	"mavgate/internal/textfile"
 )
+
+// maxProperties bounds the work for each point of a feature.
+const maxProperties = 256
 
 // vertex is a position in GeoJSON or KML.
 type vertex struct {
@@ -47,6 +49,9 @@ func (r *features) describe(properties []textfile.Property) (claimed, skip bool)
 }
 
 func (r *features) keep(list *[]feature, f feature) error {
+	if len(f.properties) > maxProperties {
+		return fmt.Errorf("line %d: %w: a feature has at most %d properties; leave out what is not needed", f.line, textfile.ErrTooLarge, maxProperties)
+	}
 	if *list = append(*list, f); len(*list) > 2*MaxFileItems {
 		return fmt.Errorf("%w: a file has at most %d items; split the mission", textfile.ErrTooLarge, MaxFileItems)
 	}
@@ -55,6 +60,12 @@ func (r *features) keep(list *[]feature, f feature) error {
 
 // finish reads the mission, and then the zones in what is left of doc.
 func (r *features) finish(doc textfile.Document) error {
+	if meant := func(f feature) bool { return !r.marks(f) }; !slices.ContainsFunc(r.points, meant) && !slices.ContainsFunc(r.lines, meant) {
+		// Beside zones, they are no mission. The fence's reader notes them.
+		if err := r.fences(doc); err != nil || len(r.Zones) > 0 {
+			return err
+		}
+	}
 	points, err := r.choose()
 	if err != nil {
 		return err
@@ -67,15 +78,15 @@ func (r *features) finish(doc textfile.Document) error {
 	if err := r.records.finish(); err != nil {
 		return err
 	}
-	if err := r.fences(doc); err != nil {
-		return err
-	}
-	if len(r.Zones) > 0 && len(r.Items) > 0 && !slices.ContainsFunc(r.Items, func(it Item) bool { return it.Command != cmdWaypoint || !math.IsNaN(it.Altitude()) }) {
-		r.Items, r.notes = nil, nil
-		r.note("the points and lines beside the zones have no heights, and are not taken as a mission")
-		return r.fences(doc)
-	}
-	return nil
+	return r.fences(doc)
+}
+
+// marks reports whether a feature is a mere mark on a map, with no height, command or role.
+func (r *features) marks(f feature) bool {
+	return !slices.ContainsFunc(f.vertices, func(v vertex) bool { return v.height != "" && v.height != "0" }) &&
+		!slices.ContainsFunc(f.properties, func(p textfile.Property) bool {
+			return p.Value != "" && slices.Contains([]field{fieldHeight, fieldCommand, fieldRole}, r.column(p.Name).field)
+		})
 }
 
 func (r *features) choose() ([]feature, error) {
@@ -88,11 +99,12 @@ func (r *features) choose() ([]feature, error) {
 	}
 	var others, waypoints []feature
 	for _, f := range r.points {
-		if slices.ContainsFunc(f.properties, func(p textfile.Property) bool { return r.column(p.Name).field == fieldRole && p.Value != "" }) {
+		switch {
+		case slices.ContainsFunc(f.properties, func(p textfile.Property) bool { return r.column(p.Name).field == fieldRole && p.Value != "" }):
 			others = append(others, f)
-		} else if len(f.vertices) > 0 {
+		case len(f.vertices) > 0:
 			waypoints = append(waypoints, f)
-		} else {
+		default:
 			return nil, textfile.AtLine(f.line, errors.New("a command has no place in the order of a path; give the waypoints as points"))
 		}
 	}

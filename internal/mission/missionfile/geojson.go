@@ -11,7 +11,6 @@ import (
 	"mavgate/internal/textfile"
 )
 
-// geoJSON leaves it to the fence's reader to refuse an unknown type.
 func (r *reader) geoJSON(doc textfile.Document) error {
 	found := features{records: r.records()}
 	claimed, err := found.geoJSON(doc.JSON, nil)
@@ -29,7 +28,7 @@ func (r *features) geoJSON(v *textfile.Value, properties []textfile.Property) (c
 	if err := fencefile.CheckCRS(v); err != nil {
 		return false, err
 	}
-	switch kind := strings.ToLower(v.Get("type").String()); kind {
+	switch kind := bare(v.Get("type").String()); kind {
 	case "featurecollection", "geometrycollection":
 		list := v.Get("features")
 		if kind == "geometrycollection" {
@@ -60,6 +59,9 @@ func (r *features) geoJSON(v *textfile.Value, properties []textfile.Property) (c
 				return false, err
 			}
 		}
+	case "polygon", "multipolygon": // the fence's reader takes them
+	default:
+		return false, v.Errorf("the type %s is not one of GeoJSON's; give a LineString, a Feature, a FeatureCollection or a QGroundControl plan", textfile.Quote(v.Get("type").String()))
 	}
 	return false, nil
 }
@@ -75,11 +77,13 @@ func (r *features) jsonFeature(v *textfile.Value) (bool, error) {
 	switch {
 	case skip:
 		return claimed, nil
-	case geometry == nil && claimed:
+	case geometry == nil && r.marks(feature{properties: properties}):
+		return false, nil
+	case geometry == nil:
 		return true, r.keep(&r.points, feature{line: v.Line, properties: properties})
 	}
 	_, err := r.geoJSON(geometry, properties)
-	kind := strings.ToLower(geometry.Get("type").String())
+	kind := bare(geometry.Get("type").String())
 	return claimed && (strings.HasSuffix(kind, "point") || strings.HasSuffix(kind, "linestring")), err
 }
 

@@ -33,7 +33,7 @@ func (r *features) kml(e *textfile.Element) error {
 			claimed = false // it has an outline too
 		}
 		var err error
-		if claimed && !skip && len(points)+len(lines) == 0 {
+		if bodiless := len(mark.Find("coordinates"))+len(points)+len(lines) == 0; bodiless && !skip && !r.marks(feature{properties: properties}) {
 			err = r.keep(&r.points, feature{line: mark.Line, properties: properties})
 		}
 		for _, shape := range slices.Concat(points, lines) {

@@ -45,15 +45,15 @@ func (w *writer) planHome() []*float64 {
 	if w.Home != nil {
 		return Nullable(float64(w.Home.At.Lat), float64(w.Home.At.Lon), float64(w.Home.AMSL))
 	}
-	at, _ := w.firstPlace()
+	at := w.firstPlace()
 	return Nullable(float64(at.Lat), float64(at.Lon), unset)
 }
 
-func (f File) firstPlace() (geo.LatLon, bool) {
+func (f File) firstPlace() geo.LatLon {
 	if i := slices.IndexFunc(f.Items, func(it Item) bool { return it.moves() && it.Located() }); i >= 0 {
-		return f.Items[i].At(), true
+		return f.Items[i].At()
 	}
-	return geo.LatLon{}, false
+	return geo.LatLon{}
 }
 
 func (w *writer) planFence() object {

@@ -12,6 +12,8 @@ import (
 const (
 	// samePlace is nearer than a vehicle can tell apart.
 	samePlace geo.Meters = 0.5
+	// airborne is more than the error in the height of a vehicle on the ground.
+	airborne geo.AboveHome = 1
 	// circleCorners keeps a circle's sides within 2% of its radius.
 	circleCorners = 16
 )
@@ -140,7 +142,7 @@ func (b *builder) takeOff(it Item) {
 	from := b.last()
 	if s.LatLon = from.LatLon; !set(it.Altitude()) {
 		b.remark("left out, as it has no height; the route climbs to that of its first waypoint")
-	} else if s.follows == from.follows && from.Height > s.Height && from.Height > 0 {
+	} else if s.follows == from.follows && from.Height > s.Height && from.Height >= airborne {
 		b.remark("left out, as the vehicle is higher already")
 	} else {
 		b.push(s)
@@ -165,6 +167,9 @@ func (b *builder) land(it Item) {
 	case it.datum() == noDatum && (set(it.Params[4]) || set(it.Params[5])):
 		b.target(it)
 	case it.Located() && it.At().Distance(s.LatLon) > samePlace:
+		if len(b.stops) == 0 && s.Height < airborne {
+			b.refuse("put a take-off or a waypoint before it", "is at another place, and there is no height to fly there at")
+		}
 		s.LatLon = it.At()
 		b.push(s)
 	}
@@ -244,48 +249,4 @@ func (b *builder) changeSpeed(kind, speed float64) {
 	case speed == -2:
 		b.remark("left out; the speed stays as it was, and does not go back to the default")
 	}
-}
-
-// yaw holds for one leg, as on ArduCopter.
-func (b *builder) yaw(angle, direction float64, relative bool) {
-	heading := geo.Degrees(angle)
-	if relative {
-		from := b.next.Heading
-		if n := len(b.stops); from == nil && n > 0 {
-			if from = b.stops[n-1].Heading; from == nil && n > 1 && b.stops[n-2].Distance(b.stops[n-1].LatLon) > samePlace {
-				from = new(b.stops[n-2].Bearing(b.stops[n-1].LatLon))
-			}
-		}
-		if from == nil {
-			b.refuse("give a compass heading, with 0 in its fourth parameter", "turns from a heading that is not known beforehand")
-			return
-		}
-		if direction < 0 {
-			heading = -heading
-		}
-		heading += *from
-	}
-	if geo.Finite(heading) {
-		b.next.Heading = new(heading.Wrap360())
-	}
-}
-
-// look turns the nose where a gimbal would have turned.
-func (b *builder) look(it Item) {
-	b.aim = nil
-	switch offset := geo.Degrees(it.Params[6]); {
-	case it.Located():
-		b.remark("the nose turns to face it from each waypoint; the gimbal is not pointed")
-		b.aim = func(_, to geo.LatLon) *geo.Degrees { return bearing(to, it.At(), 0) }
-	case it.Command == mav.MAV_CMD_DO_SET_ROI_WPNEXT_OFFSET && geo.Finite(offset):
-		b.remark("the nose turns by the offset on each leg; the gimbal is not pointed")
-		b.aim = func(from, to geo.LatLon) *geo.Degrees { return bearing(from, to, offset) }
-	}
-}
-
-func bearing(from, to geo.LatLon, offset geo.Degrees) *geo.Degrees {
-	if from.Distance(to) <= samePlace {
-		return nil
-	}
-	return new((from.Bearing(to) + offset).Wrap360())
 }

@@ -13,7 +13,13 @@ import (
 	"mavgate/internal/textfile"
 )
 
-var plainColumns = []string{"latitude", "longitude", "altitude"}
+// maxHeader is the longest header in bytes, since every row is held against it.
+const maxHeader = 8 << 10
+
+var (
+	plainColumns = []string{"latitude", "longitude", "altitude"}
+	summaries    = []string{"total", "totals", "sum", "average", "mean"}
+)
 
 // table reads CSV. A list of points with no heights is the outline of a fence.
 func (r *reader) table(doc textfile.Document) error {
@@ -29,9 +35,13 @@ func (r *reader) table(doc textfile.Document) error {
 		r.note("the points are read as a fence; for a mission, add a header that names latitude, longitude and altitude")
 		return nil
 	}
+	var top textfile.Row
 	for row := range textfile.Rows(doc.Text) {
+		if row.Line == line {
+			top = row
+		}
 		if row.Line > line && len(row.Fields) > 0 {
-			if err := rows.row(header, row); err != nil {
+			if err := rows.row(header, top, row); err != nil {
 				return textfile.AtLine(row.Line, err)
 			}
 		}
@@ -54,6 +64,9 @@ func (r *records) header(text string) (names []string, line int, err error) {
 	for row := range textfile.Rows(text) {
 		if row.HoldsPosition() && (len(row.Fields) > 1 || commented != nil) {
 			return r.headerless(row, commented, title)
+		}
+		if len(row.Text)+len(row.Comment) > maxHeader {
+			continue
 		}
 		names := r.names(cmp.Or(row.Text, row.Comment))
 		switch {
@@ -109,21 +122,25 @@ func (r *records) headerless(first textfile.Row, commented []string, title textf
 	case title.Line != 0:
 		return nil, 0, textfile.AtLine(title.Line, errors.New("this suggests that longitude comes first; replace it with a header that names the columns, such as lon,lat,alt"))
 	case !strings.ContainsAny(first.Fields[0], ".,") || !strings.ContainsAny(first.Fields[1], ".,"):
-		return nil, 0, textfile.AtLine(first.Line, errors.New("a whole number stands where the latitude or longitude should, so the columns are in doubt; add a header such as lat,lon,alt"))
+		return nil, 0, textfile.AtLine(first.Line, errors.New("the first two columns are not both decimal degrees, so the columns are in doubt; mend them, or add a header such as lat,lon,alt"))
 	}
 	r.note("there is no header, so the columns are taken as latitude, longitude and height")
 	return plainColumns, first.Line - 1, nil
 }
 
-func (r *records) row(header []string, row textfile.Row) error {
-	switch n := len(row.Fields); {
+func (r *records) row(header []string, top, row textfile.Row) error {
+	cells, certain := row.Cells(top, len(header))
+	switch n := len(cells); {
 	case n > len(header):
 		return fmt.Errorf("it has %d columns where %d are named; name every column, and use semicolons with decimal commas", n, len(header))
-	case n < len(header) && !strings.Contains(row.Text, ";") && (strings.Contains(row.Text, "\t") || !strings.Contains(row.Text, ",")):
+	case !certain:
 		return fmt.Errorf("it has %d columns where %d are named, and white space does not show which is empty; fill it in, or start a comment with #", n, len(header))
 	}
+	if first := cells[0]; slices.Contains(summaries, bare(first)) {
+		return fmt.Errorf("%s looks like a spreadsheet's summary, and not like a waypoint; remove the row, or rename it", textfile.Quote(first))
+	}
 	rec := record{line: row.Line}
-	for i, text := range row.Fields {
+	for i, text := range cells {
 		if err := r.put(&rec, header[i], text); err != nil {
 			return err
 		}
