@@ -48,6 +48,8 @@ type Controller struct {
 	settled  Vec // the velocity whose drag has been learnt; see Limits.Sag
 	flying   bool
 	coasting bool
+	push     Vec  // the thrust while coasting
+	raw      bool // push holds the vertical thrust too
 
 	turn, turnRate float64 // the radians left to turn, and the most per second
 }
@@ -106,7 +108,8 @@ func (c *Controller) Pressing() bool {
 // Demand ends the step, and returns what the motors are to do.
 func (c *Controller) Demand(armed bool) Demand {
 	flying, coasting, est := c.flying && armed, c.coasting, c.craft.Est
-	c.flying, c.coasting = false, false
+	push, raw := c.push, c.raw
+	c.flying, c.coasting, c.push, c.raw = false, false, Vec{}, false
 	if !flying {
 		c.Pos, c.Vel, c.acc, c.wind, c.settled = est.Pos, c.craft.Vel, Vec{}, Vec{}, Vec{}
 		if armed {
@@ -124,8 +127,10 @@ func (c *Controller) Demand(armed bool) Demand {
 
 	thrust := c.acc.Add(c.Vel.Scale(drag)).Add(c.wind).
 		Add(miss.Scale(positionGain)).Add(c.Vel.Sub(est.Vel).Scale(velocityGain))
-	if coasting {
-		thrust = Vec{U: thrust.U}
+	if raw {
+		thrust, c.Pos, c.Vel = push, est.Pos, c.craft.Vel
+	} else if coasting {
+		thrust = push.WithUp(thrust.U)
 	}
 	c.turn -= c.craft.YawRate * dt
 	return Demand{Motors: Lifting, Thrust: thrust, YawRate: Clamp(c.turn*yawGain, -c.turnRate, c.turnRate)}

@@ -63,6 +63,7 @@ type Craft struct {
 	Stuck        bool // it cannot leave the ground
 	Battery      Battery
 	Est          Estimate
+	Bias         Vec // what false positions from outside add to the estimate
 
 	thrust             Vec
 	wind               Wind
@@ -100,7 +101,7 @@ func (c *Craft) Advance(d Demand) {
 	c.Yaw = WrapPi(c.Yaw + c.YawRate*dt)
 	c.move()
 	c.Battery.drain(d.Motors, c.thrust.WithUp(c.thrust.U+gravity).Len()/gravity)
-	c.Est = Estimate{Pos: c.Pos.Add(c.posError), Vel: c.Vel.Add(c.velError)}
+	c.Est = Estimate{Pos: c.Pos.Add(c.posError).Add(c.Bias), Vel: c.Vel.Add(c.velError)}
 }
 
 func (c *Craft) move() {
@@ -145,6 +146,5 @@ func (c *Craft) Lean() (roll, pitch float64) {
 
 // Throttle is the share of full thrust in use, from 0 to 1.
 func (c *Craft) Throttle() float64 {
-	const hover = 0.39
-	return Clamp(hover*(1+c.thrust.U/gravity), 0, 1)
+	return Clamp(HoverThrottle*(1+c.thrust.U/gravity), 0, 1)
 }

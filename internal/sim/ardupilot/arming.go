@@ -30,7 +30,7 @@ func (c *copter) prearmFailures(force bool) []string {
 	if all {
 		check(c.PrearmFault != "", c.PrearmFault)
 		check(c.Param(fsRadio) != 0 && c.Sticks == onboard.NoSticks, "RC not found")
-		check(needsPosition && c.HasPosition && !c.HasFix(), "GPS 1: Bad fix")
+		check(needsPosition && c.HasPosition && !c.HasFix() && !c.Indoor, "GPS 1: Bad fix")
 		check(c.volts() < c.Param(battLowVolt), "Battery 1 low voltage failsafe")
 		check(c.failsafe.battery > batteryFine, "Battery failsafe")
 		check(c.failsafe.gcs, "GCS failsafe on")

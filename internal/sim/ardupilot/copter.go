@@ -55,6 +55,9 @@ func boot(b *onboard.Board) onboard.Firmware {
 	c.mode = findMode(modeStabilize)
 	c.EnterMode(c.mode.name)
 	c.Streams = onboard.NewStreams(b.Startup.Link, c.streams())
+	if b.Indoor {
+		c.goIndoors()
+	}
 	c.mission.reached = -1
 	c.loadLists()
 	return c
@@ -82,12 +85,16 @@ func (c *copter) housekeeping() {
 	if capacity := c.Param(battCapacity); capacity > 0 {
 		c.Craft.Battery.Capacity = capacity
 	}
+	c.Room.Sighted = c.Param(visionType) != 0
 	if c.FindOrigin() {
 		c.announce.home = true
 		c.say(mav.MAV_SEVERITY_INFO, "EKF3 IMU0 origin set")
 		if len(c.items()) == 0 {
 			c.Lists[mav.MAV_MISSION_TYPE_MISSION] = []mav.MissionItemInt{c.homeItem()}
 		}
+	}
+	if c.Param(overrideTime) >= 0 {
+		c.ExpireSticks(onboard.Seconds(c.Param(overrideTime)))
 	}
 	c.checkFailsafes()
 	c.checkFence()
@@ -111,6 +118,14 @@ func (c *copter) Receive(f mavlink.Frame) {
 		if s := onboard.DecodeSetpoint(f); c.ForSystem(s.To.System) {
 			c.setpoint(s)
 		}
+	case mav.MsgSetAttitudeTarget:
+		c.attitudeTarget(onboard.DecodeAttitudeTarget(f))
+	case mav.MsgManualControl:
+		c.manualControl(f)
+	case mav.MsgSetGpsGlobalOrigin:
+		c.SetOrigin(f, false)
+	case mav.MsgVisionPositionEstimate, mav.MsgAttPosMocap, mav.MsgOdometry:
+		c.see(f)
 	case mav.MsgRequestDataStream:
 		if m := mavlink.Decode[mav.RequestDataStream](f); c.ForSystem(m.TargetSystem) {
 			c.requestGroup(m)

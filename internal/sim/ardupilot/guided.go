@@ -39,6 +39,10 @@ type guided struct {
 	velocity airframe.Vec
 	spinning bool
 	updated  time.Duration
+
+	acceleration airframe.Vec
+	moving       *airframe.Vec // the position that goes with velocity
+	attitude     *onboard.AttitudeTarget
 }
 
 // switchGuided changes between position and velocity control. A change, and the end of a takeoff, forget
@@ -53,6 +57,7 @@ func (c *copter) switchGuided(toTarget bool) {
 	}
 	c.climb = takeoff{}
 	g.toTarget, g.velocity, g.spinning, g.updated = toTarget, airframe.Vec{}, false, c.Now
+	g.acceleration, g.moving, g.attitude = airframe.Vec{}, nil, nil
 }
 
 // guideTo replaces whatever GUIDED was doing, a takeoff included. It does not lift a vehicle off the ground.
@@ -64,11 +69,12 @@ func (c *copter) guideTo(target airframe.Vec) {
 
 func (c *copter) flyGuided() {
 	g := &c.guided
-	if (g.spinning || !g.toTarget) && c.Since(g.updated) > onboard.Seconds(c.Param(guidTimeout)) {
+	timedOut := c.Since(g.updated) > onboard.Seconds(c.Param(guidTimeout))
+	if (g.spinning || !g.toTarget) && timedOut {
 		if g.spinning {
 			c.Ctl.Turn(0, 0)
 		}
-		g.velocity, g.spinning = airframe.Vec{}, false
+		g.velocity, g.acceleration, g.spinning = airframe.Vec{}, airframe.Vec{}, false
 	}
 	switch {
 	case c.climb.active && !g.paused:
@@ -82,29 +88,41 @@ func (c *copter) flyGuided() {
 		c.Ctl.Follow(g.leg, g.limits)
 	case c.climb.over:
 		c.Ctl.Over(c.climb.to, c.Ctl.ClimbRate(c.climb.to.U, g.limits), g.limits)
+	case g.attitude != nil:
+		c.flyAttitude(timedOut)
 	default:
-		c.Ctl.Move(c.avoidFence(g.velocity, g.limits), g.limits)
+		c.flyVelocity()
 	}
 }
 
-// setpoint takes a position or a velocity. Outside GUIDED it is dropped, and a bad one stops the vehicle.
+// setpoint takes a position, a velocity or an acceleration. Outside GUIDED it is dropped, and a bad one stops the vehicle.
 func (c *copter) setpoint(s onboard.Setpoint) {
 	if !c.in(modeGuided) {
 		return
 	}
 	body := !s.Global && (s.Frame == mav.MAV_FRAME_BODY_NED || s.Frame == mav.MAV_FRAME_BODY_OFFSET_NED)
 	if body {
-		s.Offset, s.Vel = s.Offset.Rotate(c.Craft.Yaw), s.Vel.Rotate(c.Craft.Yaw)
+		s.Offset, s.Vel, s.Acc = s.Offset.Rotate(c.Craft.Yaw), s.Vel.Rotate(c.Craft.Yaw), s.Acc.Rotate(c.Craft.Yaw)
 		s.Yaw += c.Craft.Yaw
 	}
 	target, knownFrame := c.locateSetpoint(s)
+	velocity, acceleration := s.Uses(onboard.IgnoreVelocity) && s.Vel.Finite(), s.Uses(onboard.IgnoreAcceleration) && s.Acc.Finite()
 	switch position := s.Uses(onboard.IgnorePosition); {
 	case knownFrame && position && target.Finite() && (!s.Global || s.At.Valid()):
 		if c.breachAt(target) != mav.FENCE_BREACH_NONE {
 			return
 		}
-		c.guideTo(target)
-	case knownFrame && !position && s.Uses(onboard.IgnoreVelocity) && s.Vel.Finite():
+		if velocity {
+			c.switchGuided(false)
+			c.guided.moving, c.guided.velocity = &target, s.Vel
+		} else {
+			c.guideTo(target)
+		}
+	case knownFrame && !position && acceleration && !s.Uses(onboard.IgnoreVelocity):
+		reached := c.guided.velocity
+		c.switchGuided(false)
+		c.guided.velocity = reached
+	case knownFrame && !position && velocity:
 		c.switchGuided(false)
 		c.guided.velocity = s.Vel
 		if s.Vel.Flat().Len() > 0.05*c.guided.limits.Speed {
@@ -113,6 +131,9 @@ func (c *copter) setpoint(s onboard.Setpoint) {
 	default:
 		c.switchGuided(false)
 		return
+	}
+	if acceleration {
+		c.guided.acceleration = s.Acc
 	}
 	if s.HasYaw() {
 		c.Ctl.Face(s.Yaw, c.yawRate())

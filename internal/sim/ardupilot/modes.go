@@ -128,7 +128,7 @@ func (c *copter) PilotMode(name string) error {
 		if m.name != name {
 			continue
 		}
-		c.Sticks = onboard.Centred
+		c.PickUpTransmitter()
 		if !c.setMode(m.number) {
 			return fmt.Errorf("ArduCopter refused %s: %s", name, c.modeRefusal(&m))
 		}
@@ -166,6 +166,13 @@ func (c *copter) flySticks() {
 	if l.Down == 0 {
 		l.Down = c.centi(pilotSpeedUp)
 	}
+	if c.Joystick.Active {
+		const loiterSpeed = 12.5
+		l.Speed, l.Up = loiterSpeed, c.centi(pilotSpeedUp)
+		c.FlyJoystick(c.mode.needsPosition && c.HasPosition, l.Bounded())
+		return
+	}
+	c.Ctl.Turn(0, 0)
 	l = l.Bounded()
 	var climb float64
 	if low {

@@ -33,6 +33,11 @@ type Board struct {
 	Ctl     *airframe.Controller
 	Streams Streams
 
+	// Field is where the firmware takes the ground's origin to be. Indoors that is whatever it was told.
+	Field    Field
+	Room     Room
+	Joystick Joystick
+
 	Armed    bool
 	ArmedAt  time.Duration
 	Landed   bool // as the land detector sees it
@@ -53,8 +58,9 @@ type Board struct {
 
 // NewBoard powers the hardware on.
 func NewBoard(h *Hardware, system uint8, s Startup) *Board {
+	h.Craft.Bias = airframe.Vec{}
 	return &Board{
-		Hardware: h, Startup: s, Landed: true, Ctl: airframe.NewController(h.Craft),
+		Hardware: h, Field: h.Field, Startup: s, Landed: true, Ctl: airframe.NewController(h.Craft),
 		Address: mavlink.Address{System: system, Component: mav.MAV_COMP_ID_AUTOPILOT1},
 	}
 }
@@ -83,16 +89,19 @@ func (b *Board) Height() float64 { return b.Craft.Est.Pos.U - b.Home.U }
 // HasFix reports whether the GPS has a 3D fix.
 func (b *Board) HasFix() bool { return !b.NoGPS && !b.Indoor && b.Now >= b.Startup.Fix }
 
-// HadFix reports whether the GPS has had a fix since power-on.
-func (b *Board) HadFix() bool { return b.fixAt > 0 }
+// HadFix reports whether the GPS has had a fix since power-on, or an origin stands in for one.
+func (b *Board) HadFix() bool { return b.fixAt > 0 || b.Indoor && b.HasHome }
 
 // Tick begins a step. It reports whether the checks that run at 10 Hz are due.
 func (b *Board) Tick() (slow bool) {
 	b.Now += airframe.Step
-	if b.HasFix() {
+	switch {
+	case b.Indoor:
+		b.HasPosition = b.Room.hasOrigin && b.hasLocal()
+	case b.HasFix():
 		b.fixAt = b.Now
 		b.HasPosition = b.HasPosition || b.Now >= b.Startup.Position && b.Since(b.noFixAt) >= reacquiring
-	} else {
+	default:
 		b.noFixAt = b.Now
 		b.HasPosition = b.HasPosition && b.Since(b.fixAt) < deadReckoning
 	}
@@ -104,6 +113,10 @@ func (b *Board) Tick() (slow bool) {
 
 // FindOrigin sets the local origin and the first home once the estimator is ready, and reports that it did.
 func (b *Board) FindOrigin() bool {
+	if b.Indoor && !b.HasHome && b.HasPosition {
+		b.HasHome, b.Home = true, b.Pos()
+		return true
+	}
 	if b.HasHome || !b.HasFix() || b.Now < b.Startup.Home {
 		return false
 	}

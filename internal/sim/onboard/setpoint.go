@@ -23,7 +23,7 @@ type Setpoint struct {
 	Offset       airframe.Vec // of a local setpoint
 	At           geo.LatLon   // of a global one
 	Altitude     float64
-	Vel          airframe.Vec
+	Vel, Acc     airframe.Vec
 	Yaw, YawRate float64
 }
 
@@ -33,14 +33,14 @@ func DecodeSetpoint(f mavlink.Frame) Setpoint {
 		m := mavlink.Decode[mav.SetPositionTargetLocalNed](f)
 		return Setpoint{
 			To: mavlink.Address{System: m.TargetSystem, Component: m.TargetComponent}, Frame: m.CoordinateFrame, Mask: m.TypeMask,
-			Offset: fromNED(m.X, m.Y, m.Z), Vel: fromNED(m.Vx, m.Vy, m.Vz), Yaw: float64(m.Yaw), YawRate: float64(m.YawRate),
+			Offset: fromNED(m.X, m.Y, m.Z), Vel: fromNED(m.Vx, m.Vy, m.Vz), Acc: fromNED(m.Afx, m.Afy, m.Afz), Yaw: float64(m.Yaw), YawRate: float64(m.YawRate),
 		}
 	}
 	m := mavlink.Decode[mav.SetPositionTargetGlobalInt](f)
 	return Setpoint{
 		To: mavlink.Address{System: m.TargetSystem, Component: m.TargetComponent}, Frame: m.CoordinateFrame, Mask: m.TypeMask,
 		Global: true, At: Place(m.LatInt, m.LonInt), Altitude: float64(m.Alt),
-		Vel: fromNED(m.Vx, m.Vy, m.Vz), Yaw: float64(m.Yaw), YawRate: float64(m.YawRate),
+		Vel: fromNED(m.Vx, m.Vy, m.Vz), Acc: fromNED(m.Afx, m.Afy, m.Afz), Yaw: float64(m.Yaw), YawRate: float64(m.YawRate),
 	}
 }
 

@@ -129,6 +129,9 @@ func (v *vehicle) flySticks() {
 	}
 	switch {
 	case v.Landed || climb < 0 && v.mode != position && v.mode != altitude:
+	case v.Joystick.Active:
+		l.Speed = v.stored("MPC_VEL_MANUAL")
+		v.FlyJoystick(v.mode == position, l.Bounded())
 	case v.mode == position:
 		v.Ctl.Move(airframe.Vec{U: climb}, l)
 	default:
@@ -175,7 +178,7 @@ func (v *vehicle) PilotMode(name string) error {
 		if m.name != name {
 			continue
 		}
-		v.Sticks = onboard.Centred
+		v.PickUpTransmitter()
 		if !v.choose(m) {
 			return fmt.Errorf("PX4 refused %s: the mode is not available now", name)
 		}

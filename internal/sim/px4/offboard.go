@@ -15,6 +15,8 @@ type offboard struct {
 	heard    bool
 	heardAt  time.Duration
 	pos, vel airframe.Vec
+	acc      airframe.Vec
+	attitude *onboard.AttitudeTarget
 }
 
 func (v *vehicle) offboardAlive() bool {
@@ -32,16 +34,16 @@ func (v *vehicle) setpoint(s onboard.Setpoint) {
 	case !s.Global && s.Frame == mav.MAV_FRAME_LOCAL_NED:
 		pos = v.LocalOrigin.Add(s.Offset)
 	case !s.Global && s.Frame == mav.MAV_FRAME_BODY_NED:
-		s.Mask, s.Vel = s.Mask|onboard.IgnorePosition, s.Vel.Rotate(v.Craft.Yaw)
+		s.Mask, s.Vel, s.Acc = s.Mask|onboard.IgnorePosition, s.Vel.Rotate(v.Craft.Yaw), s.Acc.Rotate(v.Craft.Yaw)
 	default:
 		v.warn("SET_POSITION_TARGET: coordinate frame %d unsupported", s.Frame)
 		return
 	}
-	pos, vel := masked(pos, s.Mask), masked(s.Vel, s.Mask>>3)
-	if !pos.Flat().Finite() && !vel.Flat().Finite() && !geo.Finite(pos.U) && !geo.Finite(vel.U) {
+	pos, vel, acc := masked(pos, s.Mask), masked(s.Vel, s.Mask>>3), masked(s.Acc, s.Mask>>6)
+	if !acc.Finite() && !pos.Flat().Finite() && !vel.Flat().Finite() && !geo.Finite(pos.U) && !geo.Finite(vel.U) {
 		return
 	}
-	v.offboard = offboard{heard: true, heardAt: v.Now, pos: pos, vel: vel}
+	v.offboard = offboard{heard: true, heardAt: v.Now, pos: pos, vel: vel, acc: acc}
 	switch {
 	case v.mode != offboardMode:
 	case s.HasYaw():
@@ -75,11 +77,46 @@ func (v *vehicle) flyOffboard() {
 	}
 	switch {
 	case v.Landed && (climb < 0.1 || !v.liftOff()):
+	case o.attitude != nil:
+		o.attitude.Tilt = o.attitude.Tilt.Rotated(o.attitude.Rates)
+		v.Ctl.Thrust(o.attitude.Tilt, o.attitude.Thrust, l)
+	case o.pos.Finite() && o.vel.Finite():
+		v.Ctl.Track(o.pos, o.vel, l)
 	case o.pos.Flat().Finite():
 		v.Ctl.Over(o.pos, airframe.Clamp(climb, -l.Down, l.Up), l)
 	case o.vel.Flat().Finite():
 		v.Ctl.Move(o.vel.WithUp(climb), l)
+	case o.acc.Finite(): // flown as a lean, with no feedback
+		const gravity = 9.81
+		body := o.acc.Rotate(-v.Craft.Yaw)
+		tilt := airframe.Tilt{Roll: math.Atan(body.E / gravity), Pitch: -math.Atan(body.N / gravity)}
+		v.Ctl.Thrust(tilt, airframe.HoverThrottle*(1+body.U/gravity)/math.Cos(tilt.Roll)/math.Cos(tilt.Pitch), l)
 	default:
 		v.Ctl.Move(airframe.Vec{U: climb}, l)
 	}
+}
+
+// attitudeTarget always reads thrust as such.
+func (v *vehicle) attitudeTarget(t onboard.AttitudeTarget) {
+	if !v.addressed(t.To.System, t.To.Component) || !t.HasAngles && !t.HasRates || !t.Valid {
+		return
+	}
+	held, none := v.offboard.attitude, masked(airframe.Vec{}, onboard.IgnorePosition)
+	if v.offboard = (offboard{heard: true, heardAt: v.Now, pos: none, vel: none, acc: none}); v.mode == offboardMode {
+		v.offboard.attitude = v.TakeAttitude(held, t)
+	}
+}
+
+// manualControl counts as a transmitter, which is then missed like any other. One that is there already is kept, unless only MAVLink's count.
+func (v *vehicle) manualControl(m mav.ManualControl) {
+	const radioOnly, mavlinkOnly, disabled = 0, 1, 4
+	source := v.stored("COM_RC_IN_MODE")
+	if v.ForSystem(m.Target) && source != radioOnly && source != disabled && (source == mavlinkOnly || v.Joystick.Active || v.Sticks == onboard.NoSticks) {
+		v.MoveSticks(m)
+	}
+}
+
+func (v *vehicle) stored(name string) float64 {
+	p, _ := v.Params.Find(name)
+	return v.Param(p)
 }

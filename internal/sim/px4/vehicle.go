@@ -18,6 +18,8 @@ const (
 	textLife = 5 * time.Second
 )
 
+var visionFusion = table.Int32("EKF2_EV_CTRL", 0)
+
 // Profile is how this firmware's own simulated vehicle is set up.
 func Profile() onboard.Profile {
 	return onboard.Profile{
@@ -65,6 +67,9 @@ func boot(b *onboard.Board) onboard.Firmware {
 	v := &vehicle{Board: b, mode: hold, intent: hold, afterDisarm: hold}
 	v.EnterMode(hold.name)
 	v.Streams = onboard.NewStreams(b.Startup.Link, v.streams())
+	if b.Indoor {
+		b.GoIndoors()
+	}
 	for list := range v.Lists {
 		v.listChanged(uint8(list), checksum(v.Lists[list]))
 	}
@@ -97,8 +102,12 @@ func (v *vehicle) housekeeping() {
 	if v.Now == v.Startup.Link {
 		v.releaseGripper()
 	}
+	v.Room.Sighted = v.Param(visionFusion) != 0
 	v.keepHome()
 	v.checkMission()
+	if v.Joystick.Active {
+		v.ExpireSticks(onboard.Seconds(v.stored("COM_RC_LOSS_T")))
+	}
 	v.checkFailsafes()
 	v.checkArmed()
 	v.repeatStrays()
@@ -128,6 +137,14 @@ func (v *vehicle) Receive(f mavlink.Frame) {
 		if s := onboard.DecodeSetpoint(f); v.addressed(s.To.System, s.To.Component) {
 			v.setpoint(s)
 		}
+	case mav.MsgSetAttitudeTarget:
+		v.attitudeTarget(onboard.DecodeAttitudeTarget(f))
+	case mav.MsgManualControl:
+		v.manualControl(mavlink.Decode[mav.ManualControl](f))
+	case mav.MsgSetGpsGlobalOrigin:
+		v.SetOrigin(f, true)
+	case mav.MsgVisionPositionEstimate, mav.MsgOdometry: // its estimator does not read ATT_POS_MOCAP
+		v.See(f)
 	case mav.MsgParamRequestList, mav.MsgParamRequestRead, mav.MsgParamSet:
 		v.paramMessage(f)
 	default:
