@@ -42,8 +42,11 @@ func (x *session) Send(m mav.Message) error {
 // execute sends an action that has passed the gate.
 func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 	driver, ok := j.craft.Reader().(autopilot.Driver)
-	if !ok {
+	if _, transition := j.Action.(action.Transition); !ok && !transition {
 		return fmt.Errorf("no driver for %s", s.Identity.Firmware)
+	}
+	if s.Disarmed() {
+		j.craft.dropSticks()
 	}
 	x := &session{Vehicle: j.craft.Vehicle, job: j, driver: driver, owner: s.Owner, ended: func() error { return context.Cause(ctx) }}
 	switch a := j.outcome.Action.(type) {
@@ -93,12 +96,19 @@ func (j *job) execute(ctx context.Context, s *state.Snapshot) error {
 // begin sends a command that starts an order, and has telemetry follow it. It does that for a command
 // whose outcome is unknown too, so that the truth comes out when the link is back.
 func (x *session) begin(a action.Action, track func(*state.Snapshot) order.Tracker, send func() error) error {
+	return x.beginBeside(nil, a, track, send)
+}
+
+// beginBeside is begin for an order that has a pump of its own. Any other stream ends here.
+func (x *session) beginBeside(own *pump, a action.Action, track func(*state.Snapshot) order.Tracker, send func() error) error {
 	x.craft.paced.Store(false)
 	if x.follows != 0 {
+		x.craft.endStreams(a, own)
 		return send()
 	}
 	before := x.Snapshot()
 	defer x.Suspend()()
+	x.craft.endStreams(a, own)
 	err := send()
 	recovers := action.LeastTier(a) == action.Recover
 	// On a lossy link a stop that was acknowledged may show late, and the old order would take it for a pilot's.

@@ -58,10 +58,10 @@ var linkDown = Rule{ID: fault.LinkDown, Transient: true, Refuses: "a command wit
 		return refuse(s.Link.Remedy, "%s; nothing was sent", s.Link.Problem)
 	}}
 
-var unsupported = Rule{ID: "vehicle.unsupported", Refuses: "every command to an airframe or firmware that has no driver",
+var unsupported = Rule{ID: "vehicle.unsupported", Refuses: "every command to an airframe or firmware that has no driver, except a VTOL's transition",
 	check: func(in Input) *refusal {
 		id := in.State.Identity
-		if !id.Known() || id.Supported {
+		if _, transition := in.Action.(action.Transition); !id.Known() || id.Supported || transition {
 			return nil
 		}
 		return refuse("read its telemetry here, and command it from its own ground station",

@@ -117,6 +117,15 @@ func (v *Vehicle) Guard(why string) {
 	})
 }
 
+// GiveUp leaves an armed vehicle to its pilot.
+func (v *Vehicle) GiveUp(why string) {
+	v.update(func() {
+		if !v.now.Disarmed() && v.now.Owner.By != state.Pilot {
+			v.seize(state.Pilot, why)
+		}
+	})
+}
+
 func (v *Vehicle) giveBack() {
 	v.now.Owner.By, v.now.Owner.Acted, v.control.seized = state.Agents, false, false
 }
