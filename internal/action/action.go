@@ -110,15 +110,6 @@ type (
 		Speed geo.Speed `json:"speed_m_s"`
 	}
 
-	// FlyMission flies waypoints in order on the autopilot's own mission, and holds at the last.
-	FlyMission struct {
-		Waypoints []Waypoint `json:"waypoints"`
-		// Arm allows arming first.
-		Arm bool `json:"arm"`
-		// As is the name of the action that this one was resolved from.
-		As string `json:"-"`
-	}
-
 	// SetParameter writes one of the autopilot's parameters.
 	SetParameter struct {
 		Parameter string  `json:"name"`
@@ -127,9 +118,6 @@ type (
 	// MirrorFence copies the geofence onto the autopilot.
 	MirrorFence struct{}
 )
-
-// Waypoint is one item of a mission.
-type Waypoint = state.Waypoint
 
 // Name implements Action.
 func (Arm) Name() string { return "arm" }
@@ -166,9 +154,6 @@ func (Turn) Name() string { return "set_yaw" }
 
 // Name implements Action.
 func (SetSpeed) Name() string { return "set_speed" }
-
-// Name implements Action.
-func (m FlyMission) Name() string { return cmp.Or(m.As, "fly_mission") }
 
 // Name implements Action.
 func (Velocity) Name() string { return "move_velocity" }
@@ -212,7 +197,6 @@ func (Velocity) tier() Tier     { return Fly }
 func (Orbit) tier() Tier        { return Fly }
 func (Turn) tier() Tier         { return Fly }
 func (SetSpeed) tier() Tier     { return Fly }
-func (FlyMission) tier() Tier   { return Fly }
 
 // LeastTier is the tier of a before the state and the limits have had their say, which can only raise it.
 func LeastTier(a Action) Tier { return a.tier() }

@@ -32,9 +32,6 @@ func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
 	}); ok {
 		return r.resolve(s, b)
 	}
-	if m, ok := a.(FlyMission); ok {
-		return m.withSpeeds(cruise(s, b))
-	}
 	here, heading, ok := station(s, b)
 	if !ok {
 		return a
@@ -60,7 +57,7 @@ func Resolve(a Action, s *state.Snapshot, b Bounds) Action {
 		if !s.Flying() {
 			return a // or it would become a launch
 		}
-		return a.mission(here.LatLon).withSpeeds(cruise(s, b))
+		return a.mission(here.LatLon).resolve(s, b)
 	case Turn:
 		if s.Order.Status == state.Running && s.Order.Goal != nil {
 			g.To = *s.Order.Goal
@@ -154,18 +151,6 @@ func (o Orbit) mission(from geo.LatLon) FlyMission {
 	for i := 0; i <= corners; i++ {
 		at := o.Along(start+geo.Degrees(360*i)/geo.Degrees(corners), o.Radius, 0)
 		m.Waypoints = append(m.Waypoints, Waypoint{Point: state.Point{LatLon: at, Height: o.Height}})
-	}
-	return m
-}
-
-func (m FlyMission) withSpeeds(first geo.Speed) FlyMission {
-	m.Waypoints = slices.Clone(m.Waypoints)
-	speed := &first
-	for i := range m.Waypoints {
-		if own := m.Waypoints[i].Speed; own != nil {
-			speed = own
-		}
-		m.Waypoints[i].Speed = speed
 	}
 	return m
 }

@@ -235,7 +235,7 @@ func TestAMissionThatTheAutopilotRejectsIsNeverShownRunning(t *testing.T) {
 		ownFence(t, f)
 		f.Call("arm", `{"confirm": true}`)
 		f.Says(f.Refused("autopilot.refused", "fly_mission", `{"waypoints": [{%s}]}`, Point(f.Start, 100, 0, 10)), "eofence", "disarmed")
-		f.Want(f.Call("get_mission_status", ""), "status", "none")
+		f.Want(f.Call("get_mission_status", ""), "status", "failed")
 		if truth := f.Sim.Truth(); truth.Armed || truth.Mode != "HOLD" {
 			t.Errorf("left as %+v", truth)
 		}

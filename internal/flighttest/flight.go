@@ -1,10 +1,12 @@
 package flighttest
 
 import (
+	"os"
 	"slices"
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"mavgate/internal/gate"
 	"mavgate/internal/mavlink"
@@ -36,6 +38,7 @@ type Flight struct {
 
 	config   gate.Config
 	options  tools.Options
+	faults   transport.Faults
 	mu       sync.Mutex
 	commands []uint16
 }
@@ -87,7 +90,7 @@ func start(t *testing.T, firmware sim.Firmware, s Setup) *Flight {
 		s.Sim.Boot = sim.BootWarm
 	}
 	vehicle, ground := Simulate(t, s.Sim)
-	f := &Flight{Sim: vehicle, Firmware: firmware, options: s.Tools}
+	f := &Flight{Sim: vehicle, Firmware: firmware, options: s.Tools, faults: s.Sim.Faults}
 	vehicle.Tap(f.note)
 
 	limits := Limits()
@@ -116,6 +119,21 @@ func (f *Flight) Restart() {
 	f.truth = truth
 }
 
+// Kill ends the gate as kill -9 would: nothing more reaches the disk or the vehicle. Another opens after a while.
+func (f *Flight) Kill(downFor time.Duration) {
+	f.T.Helper()
+	synctest.Wait()
+	disk, truth := f.T.TempDir(), f.truth
+	f.must(os.CopyFS(disk, os.DirFS(f.config.StateDir)))
+	f.Cut()
+	f.shutDown()
+	time.Sleep(downFor)
+	f.Sim.SetFaults(f.faults)
+	f.config.StateDir = disk
+	f.Pilot = connect(f.T, f.config, f.options)
+	f.truth = truth
+}
+
 // RestartWith is Restart with changed limits.
 func (f *Flight) RestartWith(change func(*safety.Limits)) {
 	f.T.Helper()
@@ -131,7 +149,7 @@ func (f *Flight) note(frame mavlink.Frame) {
 		command = mavlink.Decode[mav.CommandLong](frame).Command
 	case mav.MsgCommandInt:
 		command = mavlink.Decode[mav.CommandInt](frame).Command
-	case mav.MsgHeartbeat, mav.MsgParamRequestRead, mav.MsgRequestDataStream:
+	case mav.MsgHeartbeat, mav.MsgParamRequestRead, mav.MsgRequestDataStream, mav.MsgMissionRequestList, mav.MsgMissionRequestInt, mav.MsgMissionAck:
 		return
 	}
 	if command != mav.MAV_CMD_REQUEST_MESSAGE && command != mav.MAV_CMD_SET_MESSAGE_INTERVAL {

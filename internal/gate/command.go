@@ -226,10 +226,15 @@ func (j *job) judge(ctx context.Context) (state.Snapshot, error) {
 
 func (j *job) verdict(s *state.Snapshot) *fault.Fault {
 	a, confirmed := j.craft.grants.apply(&j.Request, s)
-	bounds := j.craft.limits(s).Bounds()
-	j.outcome.Action, j.outcome.Clamped = action.Clamped(action.Resolve(a, s, bounds), bounds)
+	j.outcome.Action, j.outcome.Clamped = settle(a, s, j.craft.limits(s))
 	j.confirmed = confirmed
 	return j.check(s)
+}
+
+// settle makes an action what the rules judge and the driver sends.
+func settle(a action.Action, s *state.Snapshot, l safety.Limits) (_ action.Action, clamped bool) {
+	a, clamped = action.Clamped(action.Resolve(a, s, l.Bounds()), l.Bounds())
+	return safety.Plotted(a, s, l), clamped
 }
 
 func (j *job) input(a action.Action, s *state.Snapshot) safety.Input {

@@ -10,7 +10,6 @@ import (
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/mavlink/mav"
-	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
 
@@ -129,46 +128,4 @@ func (x *session) stillArmed(err error) error {
 		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "the vehicle disarmed before it could lift off")
 	}
 	return err
-}
-
-// flyMission goes by the state that was judged: a mission allowed in the air must not become a launch if the vehicle has just touched down.
-func (x *session) flyMission(ctx context.Context, a action.FlyMission, s state.Snapshot) error {
-	uploaded, onGround := s.Now, !s.Flying()
-	// Both firmwares begin to fly a mission that is uploaded in mission mode, before it has been read back.
-	if s.Heartbeat.Value.Mode.Word == state.InMission {
-		if err := x.leaveMission(ctx, onGround); err != nil {
-			return err
-		}
-	}
-	plan := x.driver.Compile(safety.WithStops(a.Waypoints, &s, x.craft.limits(&s)), s.Position.Value, onGround)
-	if err := plan.Store(ctx, x); err != nil {
-		return err
-	}
-
-	start := func() error {
-		err := x.begin(a, func(s *state.Snapshot) order.Tracker { return order.NewMission(s, a.Waypoints, plan.Seqs) },
-			func() error { return x.driver.StartMission(ctx, onCourse{x}, plan) })
-		if now := x.Snapshot(); err != nil {
-			return fault.From(err).Quoting(now.Complaints(uploaded)) // PX4 gives its reason at the upload
-		}
-		return nil
-	}
-	if onGround {
-		return x.launch(ctx, a.Arm, start)
-	}
-	if s = x.Snapshot(); !s.Flying() {
-		return fault.New("state.not_flying", "call takeoff, then repeat the call", "the vehicle landed or fell silent during the upload; the mission was not started")
-	}
-	if f := x.check(&s); f != nil {
-		return f
-	}
-	return start()
-}
-
-func (x *session) leaveMission(ctx context.Context, onGround bool) error {
-	if onGround {
-		x.Abandon("replaced by a new mission") // or the old one would take the change of mode for a pilot's
-		return x.driver.Park(ctx, x)
-	}
-	return x.hold(ctx)
 }

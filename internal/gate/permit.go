@@ -83,7 +83,7 @@ func (j *job) summary(s *state.Snapshot) string {
 		for _, w := range a.Waypoints[:min(len(a.Waypoints), cap(points))] {
 			points = append(points, fmt.Sprintf("(%s, %g m)", w.LatLon, w.Height))
 		}
-		return fmt.Sprintf("take off and fly %d waypoints, beginning %s", len(a.Waypoints), strings.Join(points, " "))
+		return fmt.Sprintf("take off and fly %d waypoints, beginning %s, and then %s", a.Items(), strings.Join(points, " "), a.Ending)
 	case action.SetParameter:
 		return fmt.Sprintf("change %s from %g to %g, %s", a.Parameter, j.outcome.Before.Value, a.Value, where)
 	}

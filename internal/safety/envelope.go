@@ -1,6 +1,7 @@
 package safety
 
 import (
+	"cmp"
 	"fmt"
 
 	"mavgate/internal/action"
@@ -10,18 +11,24 @@ import (
 
 // target is somewhere that an action sends the vehicle. The envelope's rules check targets, not tools.
 type target struct {
-	// waypoint is its number in a mission, or 0.
+	// waypoint is its place in a mission's course from 1, or 0, and item is what that point is.
 	waypoint int
+	item     *action.Waypoint
+	// added is set for a point that the gate put into a mission.
+	added bool
 	// at is nil for the present place, or for one that cannot be worked out yet.
 	at     *geo.LatLon
 	height geo.AboveHome
 }
 
 func (t target) String() string {
-	if t.waypoint > 0 {
-		return fmt.Sprintf("waypoint %d", t.waypoint)
+	switch {
+	case t.item == nil:
+		return "the target"
+	case t.added:
+		return "a point on the way back to the route, or home,"
 	}
-	return "the target"
+	return fmt.Sprintf("waypoint %d", cmp.Or(t.item.Item, t.waypoint))
 }
 
 // eachTarget gives the first refusal that check has for a target of the action.
@@ -38,7 +45,7 @@ func eachTarget(in Input, check func(target) *refusal) *refusal {
 	case action.FlyMission:
 		for i := range a.Waypoints {
 			w := &a.Waypoints[i]
-			if r := check(target{waypoint: i + 1, at: &w.LatLon, height: w.Height}); r != nil {
+			if r := check(target{waypoint: i + 1, item: w, added: w.Item == 0 && a.Ending != "", at: &w.LatLon, height: w.Height}); r != nil {
 				return r
 			}
 		}
@@ -110,7 +117,7 @@ var speed = Rule{ID: "speed.range", Refuses: "a speed above the limit, or too sl
 		case action.FlyMission:
 			for i, w := range a.Waypoints {
 				if w.Speed != nil && check("", *w.Speed) != nil {
-					return check(fmt.Sprintf("the speed to waypoint %d", i+1), *w.Speed)
+					return check(fmt.Sprintf("the speed to waypoint %d", cmp.Or(w.Item, i+1)), *w.Speed)
 				}
 			}
 		}
@@ -137,15 +144,6 @@ var shape = Rule{ID: "shape.range", Refuses: fmt.Sprintf("a velocity for no time
 			}
 		}
 		return nil
-	}}
-
-var missionSize = Rule{ID: "mission.size", Refuses: fmt.Sprintf("a mission with no waypoints, or more than %d", MaxWaypoints),
-	check: func(in Input) *refusal {
-		m, ok := in.Action.(action.FlyMission)
-		if !ok || len(m.Waypoints) > 0 && len(m.Waypoints) <= MaxWaypoints {
-			return nil
-		}
-		return refuse(fmt.Sprintf("give 1 to %d waypoints", MaxWaypoints), "the mission has %d waypoints", len(m.Waypoints))
 	}}
 
 const (

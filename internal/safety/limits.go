@@ -23,8 +23,6 @@ var Waivers = []string{WaiveBattery, WaiveReturnHeight}
 const (
 	// MinSpeed is the slowest speed that both firmwares fly.
 	MinSpeed geo.Speed = 0.2
-	// MaxWaypoints keeps a mission, with a speed item before each waypoint, within ArduCopter's storage.
-	MaxWaypoints = 300
 
 	highestCeiling geo.AboveHome = 10000
 	widestRadius   geo.Meters    = 100000

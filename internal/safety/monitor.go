@@ -67,6 +67,8 @@ func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 		land("battery.critical", fmt.Sprintf("the battery is down to %g %%", charge))
 	} else if known && l.ReturnBattery > 0 && charge <= l.ReturnBattery {
 		goHome("battery.low", fmt.Sprintf("the battery is down to %g %%", charge))
+	} else if why := mustTurnBack(s, l); why != "" && !mode.Descends() {
+		goHome("battery.reserve", why)
 	}
 	if v.Expired {
 		goHome("envelope.expired", "the time that the operator approved has run out")

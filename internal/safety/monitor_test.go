@@ -38,7 +38,12 @@ func TestAssess(t *testing.T) {
 		want   string
 	}{
 		{name: "all is well", change: all()},
-		{name: "above the return charge", change: charge(above(20.0))},
+		{name: "just above the return charge", change: charge(above(20.0)), want: "battery.reserve return_to_launch keeps"},
+		{name: "enough for the way home", change: all(charge(23), at(0, 150))},
+		{name: "not enough, at the measured drain", change: all(charge(23), at(0, 150), drains(0.1)), want: "battery.reserve return_to_launch keeps"},
+		{name: "enough for the mission's own landing", change: all(charge(23), at(0, 150), drains(0.1), func(in *Input) {
+			in.State.Mission = state.Mission{Status: state.Running, Route: &state.Route{Ending: state.EndLand}, TimeLeft: 25 * time.Second}
+		})},
 		{name: "at the return charge", change: charge(20), want: "battery.low return_to_launch keeps"},
 		{name: "above the landing charge", change: charge(above(10.0)), want: "battery.low return_to_launch keeps"},
 		{name: "at the landing charge", change: charge(10), want: "battery.critical land keeps"},

@@ -72,8 +72,8 @@ func envelopeCases() []verdict {
 		{"heading NaN", "coordinates.range", input(action.Goto{To: hop.To, Speed: 5, Heading: new(geo.Degrees(nan))})},
 		{"a velocity within the limit on each axis", "speed.range", input(action.Velocity{East: 9, North: 9, Up: 9, Seconds: 1})},
 		{"no waypoints", "mission.size", input(mission())},
-		{"most waypoints", allowed, input(mission(slices.Repeat([]state.Point{hop.To}, MaxWaypoints)...))},
-		{"a waypoint too many", "mission.size", input(mission(slices.Repeat([]state.Point{hop.To}, MaxWaypoints+1)...))},
+		{"most waypoints", allowed, input(mission(slices.Repeat([]state.Point{hop.To}, state.MaxItems)...))},
+		{"a waypoint too many", "mission.size", input(mission(slices.Repeat([]state.Point{hop.To}, state.MaxItems+1)...))},
 		{"an orbit round no place", "shape.range", input(action.Orbit{Point: state.Point{LatLon: geo.LatLon{Lat: 91}, Height: 10}, Radius: 10})},
 	}
 	// Velocities and orbits that pass are then refused for being unresolved.

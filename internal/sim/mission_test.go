@@ -24,13 +24,13 @@ func TestMissionFliesEveryKindOfItem(t *testing.T) {
 			return !s.Armed
 		})
 		near(t, "seconds at the held point", atHeld, 2*20+10+6, 6)
-		if want := []int{0, 1, 2, 1, 2, 4, 5}; !slices.Equal(g.reached(), want) {
+		if want := pick(g, []int{0, 1, 2, 1, 2, 4}, []int{0, 1, 2, 1, 2, 4, 5}); !slices.Equal(g.reached(), want) {
 			t.Errorf("reached %v, want %v", g.reached(), want)
 		}
 		g.wait(1)
 		g.wantAt(40, 0, 0)
 		g.wantMode(pick(g, "AUTO", "MISSION"))
-		equal(t, "mission_state", last[*mav.MissionCurrent](g).MissionState, mav.MISSION_STATE_COMPLETE)
+		equal(t, "mission_state", last[*mav.MissionCurrent](g).MissionState, pick[uint8](g, mav.MISSION_STATE_ACTIVE, mav.MISSION_STATE_COMPLETE))
 	})
 }
 

@@ -76,21 +76,14 @@ type Order struct {
 	// Aim is the place that the vehicle is flying at now, and will slow down for.
 	Aim       *geo.LatLon
 	Returning bool
+	// Landing is set while a mission comes down on its last item.
+	Landing bool
 	// Streams is set while mavgate steers with a stream of setpoints, in whatever mode takes them.
 	Streams bool
 
 	// By is who gave it. For the monitor and the operator, Why says why, and Replaced names the agent's order that it cut short.
 	By            Owner
 	Why, Replaced string
-}
-
-// Mission is the latest mission. Its items are the caller's waypoints, numbered from 1 on every firmware.
-type Mission struct {
-	ID     string
-	Status Status
-	// Current is the waypoint being flown to, or the last one once all are reached.
-	Current, Count int
-	Events         []string
 }
 
 // Alert is something that happened which a caller must know.

@@ -42,6 +42,8 @@ type Snapshot struct {
 	Now time.Time
 	// Clock is the vehicle's own time. It never goes back, even over a reboot, and runs fast in a fast simulator.
 	Clock time.Duration
+	// Uptime is the autopilot's time since it booted.
+	Uptime time.Duration
 	// Boots counts the reboots seen.
 	Boots int
 
@@ -54,8 +56,10 @@ type Snapshot struct {
 	Attitude  Reading[Attitude]
 	Landed    Reading[Landed]
 	Battery   Reading[Battery]
-	GPS       Reading[GPS]
-	Health    Reading[Health]
+	// Drain is the charge that flight was last measured to take, in percent a second, or 0.
+	Drain  float64
+	GPS    Reading[GPS]
+	Health Reading[Health]
 	// Estimator is whether the autopilot trusts its own position on the globe.
 	Estimator Reading[bool]
 	// Home is the autopilot's launch point. It moves at every arming, and does not go stale.
@@ -63,6 +67,8 @@ type Snapshot struct {
 	// Target is the place that the autopilot says it is flying to.
 	Target   Reading[Place]
 	Progress Reading[Progress]
+	// Stored stands for the mission that the autopilot says it holds, and changes when it does.
+	Stored Listing
 	// Reached is the last mission item that the autopilot announced, in its own numbering.
 	Reached Reading[int]
 	// Texts are the vehicle's latest messages, oldest first.
@@ -126,6 +132,8 @@ func (s *Snapshot) Mode() (Mode, bool) {
 	switch {
 	case hb.Armed && s.Streaming() && !hb.Mode.Descends():
 		hb.Mode.Word = Offboard
+	case hb.Armed && hb.Mode.Word == InMission && s.Order.Landing && s.Order.Status == Running:
+		hb.Mode.Word = Land
 	case !hb.Armed || hb.Mode.Word != Hold:
 	case s.Climbing():
 		hb.Mode.Word = Takeoff

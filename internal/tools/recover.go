@@ -29,7 +29,7 @@ var hold = command(spec{Name: "hold", Tier: action.Recover, Idempotent: true,
 	func(_ gate.Outcome, c *invocation) holding {
 		r := holding{Holding: true, Next: "braking takes a few seconds; wait says when it is still"}
 		if m := c.view.Snapshot().Mission; m.Status == state.Paused {
-			r.Next += ". The mission is paused: " + howToCarryOn(m)
+			r.Next += ". The mission is paused: " + howToCarryOn(&m)
 		}
 		return r
 	})

@@ -122,7 +122,7 @@ var tour = [][2]string{
 	{"goto_offset", `{"east_m": 1, "north_m": 1, "relative_altitude_m": 5, "yaw_deg": null}`}, {"move", `{"up_m": 1}`}, {"set_yaw", `{"heading_deg": 5}`},
 	{"fly_mission", `{"waypoints": [{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5}]}`},
 	{"move_velocity", `{"east_m_s": 1, "duration_s": 2}`}, {"orbit", `{"latitude_deg": -35.3632, "longitude_deg": 149.1652, "relative_altitude_m": 5, "radius_m": 9}`},
-	{"set_parameter", `{"name": "WPNAV_SPEED", "value": 700}`}, {"get_mission_status"}, {"hold"}, {"return_to_launch"}, {"land"},
+	{"set_parameter", `{"name": "WPNAV_SPEED", "value": 700}`}, {"get_mission_status"}, {"start_mission", `{"pattern": {"shape": "square", "length_m": 20}}`}, {"hold"}, {"resume_mission"}, {"return_to_launch"}, {"land"},
 }
 
 func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {

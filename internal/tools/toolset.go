@@ -31,7 +31,7 @@ func toolset(name string, tools ...*tool) bool {
 var _ = toolset(Core,
 	getCapabilities, getConnectionStatus, getTelemetry, getFlightMode, getHealth,
 	arm, disarm, takeoff, land, hold, returnToLaunch,
-	gotoLocation, gotoOffset, move, setYaw, setSpeed, flyMission,
+	gotoLocation, gotoOffset, move, setYaw, setSpeed, flyMission, startMission, resumeMission,
 	wait, getMissionStatus, getParameter, setParameter, listVehicles, findTools, callTool)
 
 var (

@@ -21,7 +21,7 @@ const (
 
 type waitArgs struct {
 	Seconds *float64 `json:"seconds,omitempty" jsonschema:"wait this much flight time instead"`
-	Timeout *float64 `json:"timeout_s,omitempty" jsonschema:"return after this long; at most 40"`
+	Timeout *float64 `json:"timeout_s,omitempty" jsonschema:"at most 40"`
 }
 
 type waited struct {
@@ -43,7 +43,7 @@ type timer struct {
 }
 
 var wait = query(spec{Name: "wait",
-	Description: "Wait for the last order (takeoff, goto, move, turn, mission, hold, land, return) to finish, judged from telemetry. " +
+	Description: "Wait for the last order to finish, judged from telemetry. " +
 		"status: done; running (call wait again with no arguments); failed or interrupted (read detail). Returns within 45 s."},
 	func(ctx context.Context, c *invocation, a waitArgs) (waited, error) {
 		limit, err := a.limit()
@@ -170,10 +170,14 @@ func (r waited) completed(s *state.Snapshot) waited {
 	}
 	switch {
 	case r.Next != "":
+	case r.Status == state.Running && s.Mission.Status == state.Running && s.Mission.TimeLeft >= 3*longestWait:
+		r.Next = "not finished: " + howToWait(s.Mission.TimeLeft)
 	case r.Status == state.Running:
 		r.Next = "not finished: call wait again with no arguments"
 	case s.Commander() != state.Agents:
 		r.Next = "the " + string(s.Commander()) + " has the aircraft; tell your human"
+	case s.Mission.Status == state.Paused && s.Flying():
+		r.Next = "the mission is paused, not finished: " + whatNext(s)
 	case s.Flying():
 		r.Next = "still in the air: give the next order, or land"
 	}

@@ -67,7 +67,7 @@ func TestPaths(t *testing.T) {
 			f.refuses("speed.range", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "speed_m_s": 16`)
 			f.refuses("speed.range", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "speed_m_s": -1`)
 			f.refuses("arguments.invalid", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "frame": 10`)
-			f.refuses("mission.size", "fly_mission", "%s", mission(false, make([]en, safety.MaxWaypoints+1)...))
+			f.refuses("mission.size", "fly_mission", "%s", `{"waypoints": []}`)
 		}},
 		{name: "an orbit whose centre alone is legal", limits: zones(tower), hover: 10, play: func(f *flight) {
 			f.refuses("geofence.keep_out", "orbit", `{%s, "radius_m": 40}`, en{}.args())

@@ -120,17 +120,21 @@ func (c *copter) flyMission() {
 			c.stop(m.legLimits)
 		}
 	default:
-		index := m.index // a landing disarms, which resets it
+		index, command := m.index, m.item.Command // a landing disarms, which resets them
 		if c.flyItem() {
-			c.finishItem(index)
+			c.finishItem(index, command)
 		}
 	}
 }
 
-func (c *copter) finishItem(index int) {
+func (c *copter) finishItem(index int, command uint16) {
 	m := &c.mission
-	m.reached = index
-	if !c.Armed {
+	// A landing item disarms without ever being done, so the mission goes back to its first item and calls itself active.
+	if !c.Armed && command == mav.MAV_CMD_NAV_LAND {
+		m.state, m.index = mav.MISSION_STATE_ACTIVE, 1
+		return
+	}
+	if m.reached = index; !c.Armed {
 		m.state = mav.MISSION_STATE_COMPLETE
 		return
 	}

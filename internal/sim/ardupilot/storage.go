@@ -45,6 +45,8 @@ var itemKinds = map[uint16]itemKind{
 	mav.MAV_CMD_DO_LAND_START:         {name: "LandStart", located: true},
 	mav.MAV_CMD_DO_SET_CAM_TRIGG_DIST: {name: "SetCamTrigDst", params: [4]packing{exact, dropped, whole, whole}},
 	mav.MAV_CMD_IMAGE_START_CAPTURE:   {name: "ImageStartCapture", params: [4]packing{whole, exact, whole, whole}},
+	mav.MAV_CMD_VIDEO_START_CAPTURE:   {name: "VideoStartCapture", params: [4]packing{whole}},
+	mav.MAV_CMD_VIDEO_STOP_CAPTURE:    {name: "VideoStopCapture", params: [4]packing{whole}},
 	mav.MAV_CMD_IMAGE_STOP_CAPTURE:    {name: "ImageStopCapture", params: [4]packing{whole}},
 }
 

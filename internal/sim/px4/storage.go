@@ -27,7 +27,8 @@ func takesTime(command uint16) bool { return hasPosition(command) || command == 
 func positionless(command uint16) bool {
 	switch command {
 	case mav.MAV_CMD_NAV_RETURN_TO_LAUNCH, mav.MAV_CMD_NAV_DELAY, mav.MAV_CMD_DO_JUMP, mav.MAV_CMD_DO_CHANGE_SPEED,
-		mav.MAV_CMD_DO_LAND_START, mav.MAV_CMD_DO_SET_CAM_TRIGG_DIST, mav.MAV_CMD_IMAGE_START_CAPTURE, mav.MAV_CMD_IMAGE_STOP_CAPTURE:
+		mav.MAV_CMD_DO_LAND_START, mav.MAV_CMD_DO_SET_CAM_TRIGG_DIST, mav.MAV_CMD_IMAGE_START_CAPTURE, mav.MAV_CMD_IMAGE_STOP_CAPTURE,
+		mav.MAV_CMD_VIDEO_START_CAPTURE, mav.MAV_CMD_VIDEO_STOP_CAPTURE:
 		return true
 	default:
 		return false

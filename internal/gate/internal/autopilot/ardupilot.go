@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/geo"
@@ -159,18 +158,14 @@ func (arduCopter) Return(ctx context.Context, p Port) error {
 	return comeDown(ctx, p, exchange.Command{ID: mav.MAV_CMD_NAV_RETURN_TO_LAUNCH, What: "the return"}, copterRTL)
 }
 
-func (arduCopter) Compile(waypoints []action.Waypoint, from state.Position, onGround bool) Plan {
-	// Slot 0 is home, whatever is sent there.
-	plan := Plan{Items: []mav.MissionItemInt{{Command: mav.MAV_CMD_NAV_WAYPOINT, Frame: mav.MAV_FRAME_GLOBAL, Autocontinue: 1}}, First: 1}
-	plan.add(waypoints, from, onGround, func(h geo.AboveHome) mav.MissionItemInt {
+// Slot 0 is home, whatever is sent there.
+func (arduCopter) FirstItem() int { return 1 }
+
+func (d arduCopter) Compile(c Course) Plan {
+	plan := Plan{Items: []mav.MissionItemInt{{Command: mav.MAV_CMD_NAV_WAYPOINT, Frame: mav.MAV_FRAME_GLOBAL, Autocontinue: 1}}, First: d.FirstItem(), Lingers: true}
+	plan.add(c, dialect{turnsByItem: true, lateSpeed: true, blank: func(h geo.AboveHome) mav.MissionItemInt {
 		return mav.MissionItemInt{Frame: mav.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT, Z: float32(h)}
-	})
-	// It plans the next leg before it reads a speed item, unless the waypoint before has a hold time.
-	for i, seq := range plan.Seqs[:len(plan.Seqs)-1] {
-		if *waypoints[i+1].Speed != *waypoints[i].Speed {
-			plan.Items[seq].Param1 = 1
-		}
-	}
+	}})
 	return plan
 }
 

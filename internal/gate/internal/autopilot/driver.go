@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 
-	"mavgate/internal/action"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
@@ -50,8 +49,9 @@ type Driver interface {
 	Hold(context.Context, Port) error
 	Land(context.Context, Port) error
 	Return(context.Context, Port) error
-	// Compile turns waypoints into this firmware's items. On the ground, it begins with a climb to the first one's height.
-	Compile(waypoints []action.Waypoint, from state.Position, onGround bool) Plan
+	// Compile turns as much of a course as fits into this firmware's items, of which FirstItem is the first that is flown.
+	Compile(Course) Plan
+	FirstItem() int
 	// StartMission flies the stored mission from its first item.
 	StartMission(context.Context, Port, Plan) error
 }

@@ -124,7 +124,7 @@ func goTo(d autopilot.Driver, wantStarted bool) call {
 
 func start(d autopilot.Driver) call {
 	return func(ctx context.Context, p autopilot.Port) error {
-		return d.StartMission(ctx, p, d.Compile(waypoints, launch, true))
+		return d.StartMission(ctx, p, d.Compile(autopilot.Course{Waypoints: waypoints, From: launch, OnGround: true}))
 	}
 }
 

@@ -48,7 +48,7 @@ func TestCompile(t *testing.T) {
 		{"PX4 on the ground", px4, true, 0, []int{2, 3, 5},
 			[]string{"22/5 0 0 0 NaN at 10 20 498", fast, "16/5 0 0 0 NaN at 30 -30 498", "16/5 0 0 0 NaN at 40 -40 503", slow, "16/5 0 0 0 NaN at 50 -50 500"}},
 	} {
-		plan := c.driver.Compile(waypoints, launch, c.onGround)
+		plan := c.driver.Compile(autopilot.Course{Waypoints: waypoints, From: launch, OnGround: c.onGround})
 		var got []string
 		for _, i := range plan.Items {
 			got = append(got, fmt.Sprintf("%d/%d %g %g %g %g at %d %d %g", i.Command, i.Frame, i.Param1, i.Param2, i.Param3, i.Param4, i.X, i.Y, i.Z))
@@ -135,7 +135,7 @@ func TestStoreComparesTheReadBack(t *testing.T) {
 				p, uploads := storage(c.readBack)
 				route := slices.Clone(waypoints)
 				route[1].Height = 15.129
-				err := c.driver.Compile(route, launch, true).Store(t.Context(), p)
+				_, err := c.driver.Compile(autopilot.Course{Waypoints: route, From: launch, OnGround: true}).Store(t.Context(), p)
 				if (err == nil) != (c.says == "") || err != nil && (!fault.Is(err, autopilot.Mismatch) || !strings.Contains(err.Error(), c.says)) || *uploads != 1 {
 					t.Errorf("got %v after %d uploads; want %q after 1", err, *uploads, c.says)
 				}
@@ -154,7 +154,7 @@ func TestStoreTriesAgainOnALossyLink(t *testing.T) {
 				return list
 			})
 			p.Update(0, func(s *state.Snapshot) { s.Link.LossPercent = 10 })
-			if err := px4.Compile(waypoints, launch, true).Store(t.Context(), p); (err == nil) != wantStored || *uploads != 3 {
+			if _, err := px4.Compile(autopilot.Course{Waypoints: waypoints, From: launch, OnGround: true}).Store(t.Context(), p); (err == nil) != wantStored || *uploads != 3 {
 				t.Errorf("got %v after %d uploads; want stored = %t after 3", err, *uploads, wantStored)
 			}
 		})

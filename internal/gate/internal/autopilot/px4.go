@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/geo"
@@ -134,12 +133,14 @@ func (px4) Return(ctx context.Context, p Port) error {
 	return comeDown(ctx, p, exchange.Command{ID: mav.MAV_CMD_NAV_RETURN_TO_LAUNCH, What: "the return", Params: unsetParams()}, px4Return)
 }
 
+func (px4) FirstItem() int { return 0 }
+
 // Heights go above sea level, because PX4's own home jumps about for two minutes after lift-off.
-func (px4) Compile(waypoints []action.Waypoint, from state.Position, onGround bool) Plan {
+func (px4) Compile(c Course) Plan {
 	var plan Plan
-	plan.add(waypoints, from, onGround, func(h geo.AboveHome) mav.MissionItemInt {
-		return mav.MissionItemInt{Frame: mav.MAV_FRAME_GLOBAL_INT, Z: float32(h.AMSL(from.HomeAMSL())), Param4: unset}
-	})
+	plan.add(c, dialect{blank: func(h geo.AboveHome) mav.MissionItemInt {
+		return mav.MissionItemInt{Frame: mav.MAV_FRAME_GLOBAL_INT, Z: float32(h.AMSL(c.From.HomeAMSL())), Param4: unset}
+	}})
 	return plan
 }
 

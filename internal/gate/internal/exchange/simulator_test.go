@@ -51,7 +51,7 @@ func storeOverABadRadio(t *rapid.T, firmware sim.Firmware, seed uint64) {
 		plan.Items = append(plan.Items, mav.MissionItemInt{Command: mav.MAV_CMD_NAV_WAYPOINT, Frame: mav.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT,
 			Autocontinue: 1, X: home.Lat.E7() + 100*i, Y: home.Lon.E7() - 50*i, Z: float32(10 + i)})
 	}
-	if err := plan.Store(t.Context(), v); err != nil {
+	if _, err := plan.Store(t.Context(), v); err != nil {
 		t.Fatal(err)
 	}
 	samePlace := func(a, b mav.MissionItemInt) bool { return a.X == b.X && a.Y == b.Y && a.Z == b.Z }

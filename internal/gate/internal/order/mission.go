@@ -12,177 +12,179 @@ import (
 )
 
 const (
-	// visited is how near the track must come to a waypoint to stand in for the autopilot's word.
-	visited geo.Meters = 3
-	// skipped is further than any autopilot cuts a corner.
-	skipped geo.Meters = 15
-	// blindGap is a gap in the track across which nothing can be said.
-	blindGap = 3 * time.Second
 	// settleFor is how long reports may still describe the mission before this one, or trail a change of mode.
 	settleFor    = 5 * time.Second
 	missionStall = 30 * time.Second
-	keptEvents   = 20
 )
 
-// Mission follows waypoints on the autopilot's own mission. No one signal proves its end: it takes
-// the autopilot's word from this run, a track that passed every waypoint, and the vehicle at rest at the last.
+// Mission follows one stage on the autopilot's own mission, and keeps the snapshot's Mission up to date. No one signal
+// proves its end: it takes the autopilot's word from this run, a track that passed every item, and the ending seen.
 type Mission struct {
 	watch
-	waypoints []action.Waypoint
-	// seqs gives the autopilot's item number for each waypoint.
-	seqs  []int
-	start time.Duration
+	passage
+	ending state.Ending
+	start  time.Duration
+	// found is set for a mission from the journal, until the vehicle has been seen flying it.
+	found bool
 
-	// next is the index of the waypoint being flown to.
-	next    int
-	closest []geo.Meters
-	// blind is until when a waypoint that the autopilot counts as passed may have been passed in a gap in the track.
-	blind  time.Duration
-	missed []int
-	events []string
-	last   state.Reading[state.Position]
-	lastAt time.Duration
-
-	active  bool
-	headway headway
-	stopped steady
-	// ending is set once the autopilot has finished.
-	ending   *arrival
-	reminded time.Duration
+	timetable action.Timetable
+	speed     geo.Speed
+	dwell     steady
+	stopped   steady
+	rest      steady
+	reminded  time.Duration
+	// parking is set once the autopilot has finished in the air, and descent once it has begun to land.
+	parking *arrival
+	descent Tracker
 }
 
-// NewMission begins to follow a mission that has just been started.
-func NewMission(s *state.Snapshot, waypoints []action.Waypoint, seqs []int) *Mission {
-	n := len(waypoints)
-	return &Mission{watch: newWatch(s), waypoints: waypoints, seqs: seqs, start: s.Clock, last: s.Position, lastAt: s.Clock,
-		closest: slices.Repeat([]geo.Meters{geo.Meters(math.Inf(1))}, n), events: []string{"started"}}
+// NewMission begins to follow the snapshot's mission, whose stage has just been started.
+func NewMission(s *state.Snapshot) *Mission {
+	m := &s.Mission
+	t := &Mission{watch: newWatch(s), ending: m.Route.Ending, start: s.Clock, speed: s.Speed,
+		passage: passage{course: slices.Clone(m.Stage.Course), stage: m.Stage, next: m.Leg, last: s.Position, lastAt: s.Clock, met: true,
+			closest: slices.Repeat([]geo.Meters{geo.Meters(math.Inf(1))}, len(m.Stage.Seqs))}}
+	t.timetable = action.NewTimetable(m.Seen, t.course, t.ending)
+	return t
+}
+
+// AdoptMission follows a mission that was running when mavgate stopped.
+func AdoptMission(s *state.Snapshot) *Mission {
+	t := NewMission(s)
+	t.boots, t.takeovers, t.found, t.met = 0, 0, true, false
+	return t
 }
 
 // Describe implements Tracker.
 func (m *Mission) Describe(o *state.Order) {
-	o.Aim = &m.waypoints[min(m.next, m.final())].LatLon
-	if m.ending != nil {
-		o.Goal = &m.waypoints[m.final()].Point
+	o.Aim, o.Landing = &m.course[min(m.next, m.final())].LatLon, m.descent != nil
+	if m.parking != nil {
+		o.Goal = &m.course[m.final()].Point
 	}
 }
-
-// Progress gives the waypoint being flown to, counted from 1, how many there are, and the latest events.
-func (m *Mission) Progress() (current, count int, events []string) {
-	return min(m.next, m.final()) + 1, len(m.waypoints), m.events
-}
-
-func (m *Mission) final() int { return len(m.waypoints) - 1 }
 
 // Step implements Tracker.
 func (m *Mission) Step(s *state.Snapshot) Report {
-	p, r, ok := m.aloft(s, state.InMission, state.Hold)
-	if !ok {
-		if r.Status == state.Failed && s.Disarmed() {
-			r.Then = action.StandDown{}
-		}
+	if r, over := m.overtaken(s); over {
 		return r
 	}
-	if m.ending != nil {
-		return m.end(s, p)
+	switch m.observe(s); {
+	case m.rebooted:
+		return failed("the autopilot rebooted while mavgate was not running")
+	case !m.met || !s.Heartbeat.Known():
+		return running(m.fraction(s), "waiting to hear from the vehicle")
+	case m.dropped(s):
+		return m.standDown(s, m.explained(s, failed(motorsStopped)))
+	case s.Disarmed():
+		return m.down(s)
+	case m.descent != nil:
+		return m.descend(s)
 	}
-	m.track(s, p)
-	m.follow(s)
+	p, r, ok := m.aloft(s, state.InMission, state.Hold)
+	switch {
+	case !ok:
+		return r
+	case m.parking != nil:
+		return m.park(s, p)
+	case m.next > m.final() && !m.stage.Lands:
+		return m.stageOver(s, p)
+	case m.next > m.final():
+		m.descent = Land(s)
+		return running(m.fraction(s), "landing")
+	}
+	return m.fly(s, p)
+}
 
-	goal := m.waypoints[m.next]
+func (m *Mission) fly(s *state.Snapshot, p state.Position) Report {
+	goal := m.course[m.next]
 	remaining := geo.Hypot(p.At.Distance(goal.LatLon), goal.Height.Over(p.Height))
 	holding := s.Heartbeat.Value.Mode.Word == state.Hold
+	m.found = m.found && (holding || !s.Progress.Known() || s.Progress.Value.Complete)
+	stay := m.dwell.held(s.Clock, remaining <= visited && m.headway.begun)
+	m.Estimate(s)
 	switch {
-	case m.finished(s, holding && remaining <= visited):
-		m.pass(s, len(m.waypoints))
-		to := m.waypoints[m.final()]
-		m.ending = new(newArrival(p.Place, state.Place{At: to.LatLon, AMSL: to.Height.AMSL(p.HomeAMSL())}))
-		m.ending.across, m.ending.up, m.headway, m.reminded = toleranceFor(0), toleranceFor(0), headway{}, s.Clock-settleFor
-		return m.end(s, p)
+	case m.finished(s, p, holding):
+		m.pass(s, m.final()+1)
+		m.reminded = s.Clock - settleFor
+		return m.stageOver(s, p)
 	case m.stopped.held(s.Clock, holding) > settleFor:
-		r = m.explained(s, interrupted("the vehicle left the mission for Hold before waypoint %d, and mavgate did not ask for that", m.next+1))
-		r.Taken = m.active
-		return r
-	case m.headway.stalled(s.Clock, remaining) > missionStall:
-		r = m.explained(s, failed("no headway for %s, %.1f m from waypoint %d", missionStall, remaining, m.next+1))
+		return m.foundHolding(s)
+	case m.headway.stalled(s.Clock, remaining) > missionStall+time.Duration(goal.Hold*float64(time.Second)):
+		r := m.explained(s, failed("no headway for %s, %.1f m from %s", missionStall, remaining, m.name(m.next)))
 		r.Then = action.Hold{}
 		return r
+	case m.behind(s):
+		return running(m.fraction(s), "back in contact, and finding out how far the vehicle has come")
+	case stay > 0 && goal.Hold > 0:
+		return running(m.fraction(s), "holding at %s of %d: %.0f s of %g s", m.name(m.next), s.Mission.Count(), stay.Seconds(), goal.Hold)
+	case goal.Item == 0:
+		return running(m.fraction(s), "flying %s, %.0f m to its next point", m.name(m.next), remaining)
 	}
-	return running(float64(m.next)/float64(len(m.waypoints)), "flying to waypoint %d of %d, %.0f m to go", m.next+1, len(m.waypoints), remaining)
+	return running(m.fraction(s), "flying to waypoint %d of %d, %.0f m to go", goal.Item, s.Mission.Count(), remaining)
 }
 
-// track notes how near the vehicle comes to each waypoint that is still ahead.
-func (m *Mission) track(s *state.Snapshot, p state.Position) {
-	if s.Clock-m.lastAt > blindGap {
-		m.blind = s.Clock + settleFor
+func (m *Mission) foundHolding(s *state.Snapshot) Report {
+	if !m.found {
+		r := m.explained(s, interrupted("the vehicle left the mission for Hold before %s, and mavgate did not ask for that", m.name(m.next)))
+		r.Taken = s.Mission.Active
+		return r
 	}
-	for i := m.next; i < len(m.waypoints); i++ {
-		m.closest[i] = min(m.closest[i], geo.Hypot(m.waypoints[i].DistanceToLeg(m.last.Value.At, p.At), m.waypoints[i].Height.Over(p.Height)))
-	}
-	if s.Position != m.last {
-		m.last, m.lastAt = s.Position, s.Clock
-	}
+	r := interrupted("when mavgate came back, the vehicle was in %s and not flying the mission; mavgate starts nothing by itself", s.Heartbeat.Value.Mode.Name)
+	r.Pauses = true
+	return r
 }
 
-// follow moves on with the autopilot's own count, once that is seen to be about this run.
-func (m *Mission) follow(s *state.Snapshot) {
-	progress := s.Progress.Value
-	if !s.Progress.Since(m.began) || progress.Complete {
+// name words a point of the course.
+func (m *Mission) name(i int) string {
+	switch {
+	case m.course[i].Item != 0:
+		return fmt.Sprintf("waypoint %d", m.course[i].Item)
+	case m.ending != state.EndReturn || slices.ContainsFunc(m.course[i:], func(w state.Waypoint) bool { return w.Item != 0 }):
+		return "the way back to the route"
+	}
+	return "the way home"
+}
+
+func (m *Mission) fraction(s *state.Snapshot) float64 {
+	return min(float64(s.Mission.Behind)/float64(s.Mission.Count()), 0.99)
+}
+
+// Estimate puts the way and the time that are left into the mission.
+func (m *Mission) Estimate(s *state.Snapshot) {
+	if m.behind(s) {
 		return
 	}
-	m.active = m.active || progress.Seq <= m.seqs[0] || s.Clock-m.start > settleFor
-	if m.active {
-		next, _ := slices.BinarySearch(m.seqs, progress.Seq)
-		m.pass(s, min(next, m.final()))
-	}
-}
-
-// pass records the waypoints before next as behind the vehicle.
-func (m *Mission) pass(s *state.Snapshot, next int) {
-	for ; m.next < next; m.next++ {
-		var event string
-		switch i := m.next; {
-		case m.closest[i] <= skipped:
-			event = fmt.Sprintf("reached waypoint %d", i+1)
-		case s.Clock < m.blind:
-			event = fmt.Sprintf("passed waypoint %d while out of contact, by the autopilot's account", i+1)
-		default:
-			event = fmt.Sprintf("skipped waypoint %d, coming no nearer than %.0f m", i+1, m.closest[i])
-			m.missed = append(m.missed, i+1)
+	p := s.Position.Value
+	here := state.Point{LatLon: p.At, Height: p.Height}
+	if s.Speed != m.speed && m.next < len(m.course) {
+		// A new speed lasts until the mission's next change of speed.
+		m.speed = s.Speed
+		for i, old := m.next, *m.course[m.next].Speed; i < len(m.course) && *m.course[i].Speed == old; i++ {
+			m.course[i].Speed = new(s.Speed)
 		}
-		m.events = append(slices.Clone(m.events[max(len(m.events)-keptEvents+1, 0):]), event)
-		m.headway = headway{}
+		m.timetable = action.NewTimetable(here, m.course, m.ending)
 	}
+	s.Mission.WayLeft, s.Mission.TimeLeft = m.timetable.Left(here, m.next, m.dwell.held(s.Clock, m.dwell.on))
 }
 
-func (m *Mission) finished(s *state.Snapshot, stoppedThere bool) bool {
+// behind reports whether the count is still that from before a gap.
+func (m *Mission) behind(s *state.Snapshot) bool {
+	return m.blind && !m.counted && !s.Progress.Value.Complete
+}
+
+// finished reports whether the autopilot has flown a stage that ends in the air.
+func (m *Mission) finished(s *state.Snapshot, p state.Position, holding bool) bool {
+	last := m.course[m.final()]
+	there := geo.Hypot(p.At.Distance(last.LatLon), last.Height.Over(p.Height)) <= visited
 	complete := s.Progress.Since(m.began) && s.Progress.Value.Complete
-	if !m.active {
+	switch {
+	case m.stage.Lands:
+		return false
+	case !s.Mission.Active:
 		// Too short to be seen running, or the report is of an earlier run: only the track can tell.
-		return complete && slices.Max(m.closest) <= visited
+		return complete && (slices.Max(m.closest) <= visited || m.blind && there && m.from.Distance(last.LatLon) > skipped)
 	}
 	// PX4 repeats an old "reached" for ten seconds, so that alone is not enough.
-	reached := s.Reached.Since(m.began) && s.Reached.Value >= m.seqs[m.final()] && m.closest[m.final()] <= visited
-	return complete || m.next == m.final() && (reached || stoppedThere)
-}
-
-// end parks the vehicle on the last waypoint. ArduCopter would stay in AUTO, and PX4 stops wherever it counts the waypoint as reached.
-func (m *Mission) end(s *state.Snapshot, p state.Position) Report {
-	n := len(m.waypoints)
-	remaining := geo.Hypot(m.ending.gap(p))
-	holding := s.Heartbeat.Value.Mode.Word == state.Hold
-	switch {
-	case m.ending.reached(s.Clock, p) && holding && len(m.missed) > 0:
-		return failed("holding at the last waypoint, but the autopilot skipped waypoints %v", m.missed)
-	case m.ending.reached(s.Clock, p) && holding:
-		return done("all %d waypoints flown; hovering at the last, at %.1f m", n, p.Height)
-	case m.headway.stalled(s.Clock, remaining) > missionStall:
-		return m.explained(s, failed("the autopilot ended the mission %.1f m from the last waypoint, in %s", remaining, s.Heartbeat.Value.Mode.Name))
-	}
-	r := running(0.99, "settling on the last waypoint, %.1f m to go", remaining)
-	if s.Clock-m.reminded >= settleFor && (!holding || remaining > negligible) {
-		m.reminded = s.Clock
-		last := m.waypoints[m.final()]
-		r.Then = action.Goto{To: last.Point, Speed: *last.Speed}
-	}
-	return r
+	reached := s.Reached.Since(m.began) && s.Reached.Value >= m.stage.Seqs[m.final()] && m.closest[m.final()] <= visited
+	return complete || m.next == m.final() && last.Hold == 0 && last.Camera == "" && (reached || holding && there)
 }

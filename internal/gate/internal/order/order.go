@@ -26,6 +26,8 @@ type Report struct {
 	Alert string
 	// Taken is set when someone else stopped the vehicle in a way that looked like our own doing.
 	Taken bool
+	// Pauses is set for an interruption that leaves a mission waiting to be resumed.
+	Pauses bool
 }
 
 // Tracker follows one order.

@@ -84,15 +84,22 @@ func TestOrdersThatGoWrong(t *testing.T) {
 			if m.mode, m.seq, m.north = state.InMission, 1+min(int(t), 1), geo.Meters(min(t*5, 50)); t > 10 {
 				m.mode, m.missionIsOver = state.Hold, true
 			}
-		}, failed, 10, "skipped waypoints [1]", ""},
+		}, failed, 10, "skipped waypoint 1", ""},
 	} {
 		t.Run(c.name, func(t *testing.T) {
+			last := &state.Snapshot{}
 			snapshot := func(elapsed time.Duration) *state.Snapshot {
 				m := moment{height: 10, mode: state.Hold, landed: state.Airborne}
 				c.fly(&m, elapsed.Seconds())
-				return m.at(elapsed)
+				s := m.at(elapsed)
+				s.Mission, last = last.Mission, s
+				s.Mission.Cleared = s.Mission.Doubts
+				return s
 			}
 			tracker, r := c.track(snapshot(0)), order.Report{Status: state.Running}
+			if tracker == nil {
+				tracker = order.NewMission(last)
+			}
 			var elapsed time.Duration
 			var asked []string
 			for r.Status == state.Running && elapsed < 2*time.Minute {

@@ -40,10 +40,14 @@ func goTo(lat, lon int32, amsl geo.AMSL, heading geo.Degrees) tracking {
 
 func mission(seqs []int, points ...state.Point) tracking {
 	var waypoints []action.Waypoint
-	for _, p := range points {
-		waypoints = append(waypoints, action.Waypoint{Point: p, Speed: new(geo.Speed(5))})
+	for i, p := range points {
+		waypoints = append(waypoints, action.Waypoint{Point: p, Speed: new(geo.Speed(5)), Item: i + 1})
 	}
-	return func(s *state.Snapshot) order.Tracker { return order.NewMission(s, waypoints, seqs) }
+	return func(s *state.Snapshot) order.Tracker {
+		s.Mission = state.Mission{Status: state.Running, Events: []string{"started"},
+			Route: &state.Route{Waypoints: waypoints, Ending: state.EndHold}, Stage: &state.Stage{Course: waypoints, Seqs: seqs}}
+		return nil
+	}
 }
 
 // follow replays a recording and runs a tracker from a moment in it, until it ends or limit is reached.
@@ -63,7 +67,11 @@ func follow(t *testing.T, path string, from, limit float64, track tracking, mode
 	time.Sleep(seconds(from))
 	v.Expect(append([]uint32{v.Snapshot().Heartbeat.Value.Mode.Number}, modes...)...) // they follow from the present one
 	s = v.Snapshot()
-	v.Begin(state.Order{Name: "order"}, track(&s))
+	if tracker := track(&s); tracker != nil {
+		v.Begin(state.Order{Name: "order"}, tracker)
+	} else {
+		v.BeginMission(state.Order{Name: "order"}, s.Mission, s)
+	}
 	for s = v.Snapshot(); s.Order.Status == state.Running && time.Since(start) < seconds(limit); s = v.Snapshot() {
 		time.Sleep(50 * time.Millisecond)
 		for len(v.Notices()) > 0 {

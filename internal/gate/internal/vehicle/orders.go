@@ -1,10 +1,6 @@
 package vehicle
 
 import (
-	"crypto/rand"
-	"strings"
-
-	"mavgate/internal/action"
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
@@ -15,6 +11,9 @@ type orders struct {
 	tracker order.Tracker
 	// suspended is set while a command is being sent, whose mode changes the old order would misread.
 	suspended bool
+	// trailing is a mission that was cut short, and may yet hear of an item that it had passed.
+	trailing *order.Mission
+	drain    drain
 }
 
 // SetPending names the command that has been taken on, or none.
@@ -32,28 +31,23 @@ func (v *Vehicle) SetSpeed(speed geo.Speed) { v.update(func() { v.now.Speed = sp
 // Begin replaces the running order with one of which the name, and who gave it and why, are filled in.
 func (v *Vehicle) Begin(o state.Order, t order.Tracker) {
 	v.update(func() {
-		s, name := &v.now, o.Name
-		if o.By != state.Agents && s.Order.Status == state.Running {
-			o.Replaced = s.Order.Replaced
-			if s.Order.By == state.Agents {
-				o.Replaced = s.Order.Name
-			}
-		}
-		switch m := &s.Mission; {
-		case m.Status == state.Running && name == action.Hold{}.Name():
-			v.missionEvent(state.Paused, "paused by hold")
-		case (m.Status == state.Running || m.Status == state.Paused) && name != action.Hold{}.Name():
-			v.missionEvent(state.Aborted, "aborted by "+name)
-		}
-		o.ID, o.Status, o.Detail = s.Order.ID+1, state.Running, "started"
-		s.Order = o
-		t.Describe(&s.Order)
-		v.orders.tracker = t
-		if m, ok := t.(*order.Mission); ok {
-			s.Mission = state.Mission{ID: "m-" + strings.ToLower(rand.Text()[:8]), Status: state.Running}
-			s.Mission.Current, s.Mission.Count, s.Mission.Events = m.Progress()
-		}
+		v.interruptMission(o)
+		v.begin(o, t)
 	})
+}
+
+func (v *Vehicle) begin(o state.Order, t order.Tracker) {
+	s := &v.now
+	if o.By != state.Agents && s.Order.Status == state.Running {
+		o.Replaced = s.Order.Replaced
+		if s.Order.By == state.Agents {
+			o.Replaced = s.Order.Name
+		}
+	}
+	o.ID, o.Status, o.Detail = s.Order.ID+1, state.Running, "started"
+	s.Order = o
+	t.Describe(&s.Order)
+	v.orders.tracker = t
 }
 
 // Abandon stops following the running order, because someone else is steering.
@@ -76,15 +70,17 @@ func (v *Vehicle) Fail(name, why string) {
 	})
 }
 
-func (v *Vehicle) missionEvent(status state.Status, event string) {
-	m := &v.now.Mission
-	m.Status, m.Events = status, keep(m.Events, event, len(m.Events)+1)
-}
-
 // track lets the running order judge the latest telemetry.
 func (v *Vehicle) track() {
-	if t := v.orders.tracker; t != nil && !v.orders.suspended {
-		v.report(t.Step(&v.now))
+	o := &v.orders
+	if o.suspended {
+		return
+	}
+	if o.trailing != nil && !o.trailing.Trail(&v.now) {
+		o.trailing = nil
+	}
+	if o.tracker != nil {
+		v.report(o.tracker.Step(&v.now))
 	}
 }
 
@@ -95,10 +91,6 @@ func (v *Vehicle) report(r order.Report) {
 	}
 	s.Order.Status, s.Order.Detail, s.Order.Fraction = r.Status, r.Detail, r.Fraction
 	t.Describe(&s.Order)
-	m, isMission := t.(*order.Mission)
-	if isMission {
-		s.Mission.Current, s.Mission.Count, s.Mission.Events = m.Progress()
-	}
 	if r.Then != nil {
 		v.notify(Notice{Then: r.Then, Order: s.Order})
 	}
@@ -107,12 +99,11 @@ func (v *Vehicle) report(r order.Report) {
 	}
 
 	v.orders.tracker = nil
-	if isMission {
-		status := r.Status
-		if status == state.Interrupted {
-			status = state.Aborted
+	if m, ok := t.(*order.Mission); ok {
+		v.endMission(r)
+		if r.Status == state.Interrupted {
+			v.orders.trailing = m
 		}
-		v.missionEvent(status, string(status)+": "+r.Detail)
 	}
 	switch {
 	case r.Taken:

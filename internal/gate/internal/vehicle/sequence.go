@@ -65,6 +65,6 @@ func (v *Vehicle) stamp(bootMs uint32) bool {
 	default:
 		return false
 	}
-	c.sinceBoot, c.at = t, s.Now
+	c.sinceBoot, c.at, s.Uptime = t, s.Now, t
 	return true
 }

@@ -52,6 +52,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 		m := mavlink.Decode[mav.SysStatus](f)
 		s.Health = state.Read(health(m), now)
 		s.Battery = state.Read(battery(m), now)
+		v.orders.drain.measure(s)
 	case mav.MsgGpsRawInt:
 		s.GPS = state.Read(gps(mavlink.Decode[mav.GpsRawInt](f)), now)
 	case mav.MsgEkfStatusReport:
@@ -74,6 +75,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 	case mav.MsgMissionCurrent:
 		m := mavlink.Decode[mav.MissionCurrent](f)
 		s.Progress = state.Read(state.Progress{Seq: int(m.Seq), Complete: m.MissionState == mav.MISSION_STATE_COMPLETE, Rally: m.RallyPointsId != 0}, now)
+		s.Stored = state.Listing{Total: int(m.Total), ID: m.MissionId}
 	case mav.MsgMissionItemReached:
 		s.Reached = state.Read(int(mavlink.Decode[mav.MissionItemReached](f).Seq), now)
 	case mav.MsgAutopilotVersion:

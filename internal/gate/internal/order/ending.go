@@ -1,0 +1,119 @@
+package order
+
+import (
+	"fmt"
+
+	"mavgate/internal/action"
+	"mavgate/internal/geo"
+	"mavgate/internal/state"
+)
+
+// stageOver follows a stage that has ended in the air.
+func (m *Mission) stageOver(s *state.Snapshot, p state.Position) Report {
+	if m.final() < len(m.course)-1 {
+		return m.handOn(s)
+	}
+	to := m.course[m.final()]
+	m.parking = new(newArrival(p.Place, state.Place{At: to.LatLon, AMSL: to.Height.AMSL(p.HomeAMSL())}))
+	m.parking.across, m.parking.up = toleranceFor(0), toleranceFor(0)
+	return m.park(s, p)
+}
+
+// handOn asks for the next stage of a mission that is longer than the autopilot's storage.
+func (m *Mission) handOn(s *state.Snapshot) Report {
+	mission := &s.Mission
+	if m.found {
+		r := interrupted("the part of the mission that the autopilot held ended while mavgate was not running, and mavgate starts nothing by itself")
+		r.Pauses = true
+		return r
+	}
+	r := running(m.fraction(s), "hovering at waypoint %d of %d while the next part is sent to the autopilot", mission.Behind, mission.Count())
+	if (mission.Cleared == mission.Doubts || mission.Superseded) && s.Clock-m.reminded >= settleFor {
+		m.reminded, r.Then = s.Clock, action.FlyMission{Of: mission.ID, Continues: true, As: mission.Name}
+	}
+	return r
+}
+
+// park settles the vehicle on the last waypoint. ArduCopter would stay in AUTO, and PX4 stops wherever it counts the waypoint as reached.
+func (m *Mission) park(s *state.Snapshot, p state.Position) Report {
+	remaining := geo.Hypot(m.parking.gap(p))
+	holding := s.Heartbeat.Value.Mode.Word == state.Hold
+	s.Mission.WayLeft, s.Mission.TimeLeft = remaining, 0
+	switch {
+	case m.parking.reached(s.Clock, p) && holding:
+		m.headway = headway{}
+		return conclude(s, fmt.Sprintf("hovering at the last, at %.1f m", p.Height))
+	case m.headway.stalled(s.Clock, remaining) > missionStall:
+		return m.explained(s, failed("the autopilot ended the mission %.1f m from the last waypoint, in %s", remaining, s.Heartbeat.Value.Mode.Name))
+	}
+	r := running(0.99, "settling on the last waypoint, %.1f m to go", remaining)
+	// Where a mission that may not be ours has ended is no place to set off from.
+	if s.Clock-m.reminded >= settleFor && (!holding || remaining > negligible) && s.Mission.Cleared == s.Mission.Doubts {
+		m.reminded = s.Clock
+		last := m.course[m.final()]
+		r.Then = action.Goto{To: last.Point, Speed: *last.Speed}
+	}
+	return r
+}
+
+func (m *Mission) descend(s *state.Snapshot) Report {
+	m.Estimate(s)
+	if s.Heartbeat.Value.Mode.Word == state.Hold && m.found && s.Flying() {
+		return m.foundHolding(s)
+	}
+	r := m.descent.Step(s)
+	r.Fraction = m.fraction(s)
+	return r
+}
+
+// down judges a vehicle that has disarmed. If the landing was not seen, the autopilot must show that nothing else brought it down.
+func (m *Mission) down(s *state.Snapshot) Report {
+	if m.rest.held(s.Clock, s.OnGround()) < restFor || m.blind && !s.Progress.Since(m.regained) && s.Clock-m.regainedAt < missionStall {
+		return running(m.fraction(s), "disarmed; making sure that it is down")
+	}
+	mission, mode := &s.Mission, s.Heartbeat.Value.Mode
+	p, located := s.Fix()
+	away := p.At.Distance(m.course[m.final()].LatLon)
+	there := m.stage.Lands && mission.Active && located && away <= atHome
+	if there && m.blind && (m.stage.Lingers && mode.Word == state.InMission || !m.stage.Lingers && s.Progress.Value.Complete) {
+		m.pass(s, m.final()+1)
+	}
+	var r Report
+	switch {
+	case there && m.next > m.final() && m.ending == state.EndReturn:
+		r = conclude(s, fmt.Sprintf("landed and disarmed at home, %.1f m from the launch point", away))
+	case there && m.next > m.final():
+		r = conclude(s, "landed and disarmed at the last")
+	case m.found && !mission.Active:
+		r = failed("mavgate stopped as the mission was starting, and found the vehicle disarmed; nothing shows that it was flown")
+	case m.blind:
+		r = m.explained(s, failed("the vehicle was found on the ground, disarmed, in %s; nothing shows that it flew the mission beyond %d of %d waypoints", mode.Name, mission.Behind, mission.Count()))
+	default:
+		r = m.explained(s, failed("the vehicle disarmed"))
+	}
+	return m.standDown(s, r)
+}
+
+// standDown adds, to the end of a mission, the leaving of a mode that the next arming would launch from.
+func (m *Mission) standDown(s *state.Snapshot, r Report) Report {
+	if r.Status != state.Running && (!m.found || s.Heartbeat.Value.Mode.Word == state.InMission) {
+		r.Then = action.StandDown{}
+	}
+	return r
+}
+
+// conclude is the verdict on a mission whose ending has been seen.
+func conclude(s *state.Snapshot, how string) Report {
+	m := &s.Mission
+	switch {
+	case m.Cleared != m.Doubts:
+		return running(0.99, "checking that the autopilot flew this mission and no other")
+	case len(m.Missed) == 1:
+		return failed("the autopilot skipped waypoint %d; %s", m.Missed[0], how)
+	case len(m.Missed) > 0:
+		return failed("the autopilot skipped waypoint %d and %d more; %s", m.Missed[0], len(m.Missed)-1, how)
+	case m.LeftOut > 0:
+		return done("%d of %d waypoints flown, and %d left out on request; %s", m.Count()-m.LeftOut, m.Count(), m.LeftOut, how)
+	}
+	return done("all %d waypoints flown; %s", m.Count(), how)
+}

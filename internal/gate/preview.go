@@ -1,0 +1,48 @@
+package gate
+
+import (
+	"context"
+	"slices"
+
+	"mavgate/internal/action"
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/autopilot"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+// Preview is what the gate would make of a mission now, if its launch were confirmed. Nothing is sent for it.
+type Preview struct {
+	State    state.Snapshot
+	Limits   safety.Limits
+	Mission  action.FlyMission
+	Refusals []*fault.Fault
+	// Stages are the uploads that it would take. There are none for a mission that makes no sense.
+	Stages [][]mav.MissionItemInt
+}
+
+// senseless are the rules after which a mission cannot even be compiled.
+var senseless = []string{"coordinates.range", "mission.size", "mission.item", "speed.range", "position.unknown", "vehicle.unsupported"}
+
+// Preview judges and compiles a mission.
+func (v View) Preview(ctx context.Context, m action.FlyMission) Preview {
+	s := v.Settled(ctx, func(s *state.Snapshot) bool {
+		return s.Anchor != nil && s.Home.Known() && s.Settings.ReturnHeight.Known() && s.Battery.Known()
+	})
+	m.Arm = true
+	p := Preview{State: s, Limits: v.craft.limits(&s)}
+	a, _ := settle(m, &s, p.Limits)
+	p.Mission = a.(action.FlyMission)
+	p.Refusals = safety.CheckAll(safety.Input{Action: a, State: &s, Limits: p.Limits, Confirmed: true})
+	driver, ok := v.craft.Reader().(autopilot.Driver)
+	if !ok || slices.ContainsFunc(p.Refusals, func(f *fault.Fault) bool { return slices.Contains(senseless, f.Rule) }) {
+		return p
+	}
+	for course := courseOf(p.Mission, &s, p.Limits); len(course.Waypoints) > 0; course.OnGround = false {
+		plan := driver.Compile(course)
+		course.From.At = course.Waypoints[len(plan.Seqs)-1].LatLon
+		p.Stages, course.Waypoints = append(p.Stages, plan.Items), course.Waypoints[len(plan.Seqs):]
+	}
+	return p
+}
