@@ -3,7 +3,9 @@ package cli
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -13,12 +15,13 @@ import (
 	"mavgate/internal/tools"
 )
 
-// callTimeout outlasts the longest tool call.
+// callTimeout outlasts every tool call but one that was asked to wait.
 const callTimeout = time.Minute
 
 type callCmd struct {
 	Tool      string   `arg:"" help:"The tool's name; mavgate tools lists them."`
 	Arguments []string `arg:"" optional:"" name:"NAME=VALUE" sep:"none" help:"Its arguments. Lists and objects are written as JSON."`
+	Picture   string   `placeholder:"FILE" help:"Save the picture that comes with the result."`
 }
 
 func (c *callCmd) Help() string {
@@ -46,7 +49,11 @@ func (c *callCmd) Run(ctx context.Context, e *env) error {
 		call.Progress = func(_, _ float64, message string) { note(e.stderr, oneLine(message)) }
 	}
 
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	limit := callTimeout
+	if strings.Contains(string(call.Arguments), `"wait_s"`) {
+		limit += tools.LongestCall
+	}
+	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	client, err := mcpserver.Dial(ctx, api.Daemon.URL()+"/mcp", api.Agent)
 	if err != nil {
@@ -57,10 +64,24 @@ func (c *callCmd) Run(ctx context.Context, e *env) error {
 	if err != nil {
 		result = mcpserver.Unanswered(call, err)
 	}
+	if err := c.savePicture(e, result.Picture); err != nil {
+		return errors.Join(printJSON(e.stdout, result.JSON), err)
+	}
 	if err := printJSON(e.stdout, result.JSON); err != nil || !result.IsError {
 		return err
 	}
 	return errShown
+}
+
+func (c *callCmd) savePicture(e *env, picture []byte) error {
+	switch {
+	case picture == nil:
+		return nil
+	case c.Picture == "":
+		note(e.stderr, "The result came with a picture; add --picture FILE to save it.")
+		return nil
+	}
+	return os.WriteFile(c.Picture, picture, 0o600)
 }
 
 func splitPairs(pairs []string) (map[string]string, error) {

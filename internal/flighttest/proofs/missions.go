@@ -16,6 +16,7 @@ var _ = add(
 			"mission_raw.IsMissionFinished", "mission_raw.SubscribeMissionProgress"},
 		"get_mission_items": nil,
 	}},
+	Proof{Name: "Missions/ChangedByAnotherStation", Simulated: both, Run: missionChanged, Shows: map[string][]string{"get_mission_status": {"mission_raw.SubscribeMissionChanged"}}},
 	Proof{Name: "Missions/HeadingHoldAndLanding", Simulated: both, Real: both, Run: missionItemsAct, Shows: map[string][]string{"start_mission": nil}},
 	Proof{Name: "Missions/PatternThroughAFile", Simulated: both, Real: both, Run: missionThroughAFile, Shows: map[string][]string{
 		"save_mission": nil, "list_files": nil, "abort_mission": nil, "fly_mission": nil,
@@ -64,6 +65,16 @@ func missionWithInterruptions(v Vehicle) {
 	v.Says(r, "reached waypoint 2", "reached waypoint 5", "2 left out", "at home")
 	v.Want(r, "left.ending", "return")
 	v.WantAt(start, 0, 0, 0, 3)
+}
+
+func missionChanged(v Vehicle) {
+	v.Call("start_mission", `{"items": [{"north_m": 80, "relative_altitude_m": 5, "speed_m_s": 2}], "arm": true, "confirm": true}`)
+	v.Pass(10)
+	theirs := v.Flight.Sim.Mission()
+	theirs[len(theirs)-1].Y += 50000
+	v.Flight.Upload(theirs)
+	v.Says(v.Call("get_mission_status", `{"wait_s": 20}`), `"paused"`, "someone else has changed it")
+	v.Fly("return_to_launch", "")
 }
 
 func missionItemsAct(v Vehicle) {
