@@ -14,6 +14,9 @@ import (
 
 type schema = jsonschema.Schema
 
+// enumerated is a string type whose values come from a table, and so cannot stand in a tag.
+type enumerated interface{ values() []string }
+
 func infer(t reflect.Type) *schema {
 	s, err := jsonschema.ForType(t, nil)
 	if err != nil {
@@ -28,6 +31,11 @@ func infer(t reflect.Type) *schema {
 func applyTags(t reflect.Type, s *schema) {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
+	}
+	if e, ok := reflect.Zero(t).Interface().(enumerated); ok {
+		for _, value := range e.values() {
+			s.Enum = append(s.Enum, value)
+		}
 	}
 	if t.Kind() == reflect.Slice && s.Items != nil {
 		applyTags(t.Elem(), s.Items)

@@ -15,7 +15,7 @@ const buildName = "mavgate"
 
 // streams lists what can be sent. Only the heartbeat comes unasked.
 func (c *copter) streams() []onboard.Stream {
-	return []onboard.Stream{
+	return append([]onboard.Stream{
 		{ID: mav.MsgHeartbeat, Default: time.Second, Build: c.heartbeat},
 		{ID: mav.MsgSysStatus, Build: c.sysStatus},
 		{ID: mav.MsgGpsRawInt, Build: func() mav.Message {
@@ -36,10 +36,10 @@ func (c *copter) streams() []onboard.Stream {
 		{ID: mav.MsgMissionCurrent, Build: c.missionCurrent},
 		{ID: mav.MsgEkfStatusReport, Build: c.ekfStatus},
 		{ID: mav.MsgFenceStatus, Build: c.fenceStatus},
-		{ID: mav.MsgRcChannels, Build: c.rcChannels},
+		{ID: mav.MsgRcChannels, Build: func() mav.Message { return c.RCChannels() }},
 		{ID: mav.MsgTerrainReport, Build: c.terrainReport},
 		{ID: mav.MsgAutopilotVersion, Build: version},
-	}
+	}, c.sensorStreams()...)
 }
 
 // groups are REQUEST_DATA_STREAM's. EXTENDED_SYS_STATE and HOME_POSITION are in none.
@@ -225,18 +225,6 @@ func (c *copter) ekfStatus() mav.Message {
 		m.Flags = aligned | mav.EKF_POS_HORIZ_REL | mav.EKF_POS_HORIZ_ABS | mav.EKF_PRED_POS_HORIZ_REL | mav.EKF_PRED_POS_HORIZ_ABS
 	default:
 		m.Flags = aligned | mav.EKF_CONST_POS_MODE
-	}
-	return m
-}
-
-func (c *copter) rcChannels() mav.Message {
-	const low, centre = 1000, 1500
-	m := &mav.RcChannels{TimeBootMs: c.Millis(), Rssi: math.MaxUint8}
-	if c.Sticks != onboard.NoSticks {
-		m.Chancount, m.Chan1Raw, m.Chan2Raw, m.Chan3Raw, m.Chan4Raw = 4, centre, centre, centre, centre
-	}
-	if c.Sticks == onboard.ThrottleLow {
-		m.Chan3Raw = low
 	}
 	return m
 }

@@ -2,7 +2,6 @@ package px4
 
 import (
 	"math"
-	"slices"
 	"time"
 
 	"mavgate/internal/mavlink/mav"
@@ -12,13 +11,10 @@ import (
 // fullVolts is that of a charged pack of four cells.
 const fullVolts = 16.2
 
-// unsent are streams of the real firmware that are not modelled. Stopping one is accepted.
-var unsent = []int{mav.MsgAttitudeTarget, mav.MsgServoOutputRaw, mav.MsgAltitude, mav.MsgHighresImu, mav.MsgRcChannels}
-
 // streams lists what can be sent, at the rates of a radio link's "Normal" profile.
 func (v *vehicle) streams() []onboard.Stream {
 	const second = time.Second
-	return []onboard.Stream{
+	return append([]onboard.Stream{
 		{ID: mav.MsgHeartbeat, Default: second, Build: v.heartbeat},
 		{ID: mav.MsgSysStatus, Default: second, Build: v.sysStatus},
 		{ID: mav.MsgGpsRawInt, Default: second / 5, Build: func() mav.Message {
@@ -29,7 +25,7 @@ func (v *vehicle) streams() []onboard.Stream {
 		{ID: mav.MsgGlobalPositionInt, Default: second / 5, Build: v.globalPosition},
 		{ID: mav.MsgLocalPositionNed, Default: second, Build: v.LocalPosition},
 		{ID: mav.MsgAttitude, Default: second / 15, Build: v.Attitude},
-		{ID: mav.MsgAttitudeQuaternion, Default: second / 10, Build: v.quaternion},
+		{ID: mav.MsgAttitudeQuaternion, Default: second / 10, Build: v.Quaternion},
 		{ID: mav.MsgVfrHud, Default: second / 4, Build: v.VfrHud},
 		{ID: mav.MsgBatteryStatus, Default: 2 * second, Build: v.batteryStatus},
 		{ID: mav.MsgExtendedSysState, Default: second, Build: v.extendedState},
@@ -41,18 +37,16 @@ func (v *vehicle) streams() []onboard.Stream {
 		{ID: mav.MsgProtocolVersion, Build: func() mav.Message {
 			return &mav.ProtocolVersion{Version: 200, MinVersion: 100, MaxVersion: 203}
 		}},
-	}
+	}, v.sensorStreams()...)
 }
 
 func (v *vehicle) intervalCommand(cmd onboard.Command) onboard.Result {
 	id := onboard.Whole(cmd.P1)
 	stream := v.Streams.Find(id)
-	switch {
-	case stream != nil && id != mav.MsgHeartbeat:
-		v.RequestInterval(stream, cmd.P2)
-	case cmd.P2 >= 0 || !slices.Contains(unsent, id):
+	if stream == nil || id == mav.MsgHeartbeat {
 		return mav.MAV_RESULT_FAILED
 	}
+	v.RequestInterval(stream, cmd.P2)
 	return mav.MAV_RESULT_ACCEPTED
 }
 
@@ -110,18 +104,6 @@ func (v *vehicle) globalPosition() mav.Message {
 		m.RelativeAlt = m.Alt
 	}
 	return m
-}
-
-func (v *vehicle) quaternion() mav.Message {
-	roll, pitch := v.Craft.Lean()
-	sr, cr := math.Sincos(roll / 2)
-	sp, cp := math.Sincos(pitch / 2)
-	sy, cy := math.Sincos(v.Craft.Yaw / 2)
-	return &mav.AttitudeQuaternion{
-		TimeBootMs: v.Millis(), Yawspeed: float32(v.Craft.YawRate),
-		Q1: float32(cr*cp*cy + sr*sp*sy), Q2: float32(sr*cp*cy - cr*sp*sy),
-		Q3: float32(cr*sp*cy + sr*cp*sy), Q4: float32(cr*cp*sy - sr*sp*cy),
-	}
 }
 
 func (v *vehicle) batteryStatus() mav.Message {

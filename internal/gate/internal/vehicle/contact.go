@@ -34,6 +34,7 @@ func (v *Vehicle) receive(f mavlink.Frame) {
 		v.hail(f.Source)
 		return
 	}
+	defer v.remember(f) // last, since a frame that shows a reboot clears what was remembered
 	if f.Source.System == v.now.Identity.System {
 		defer v.deliver(f)
 	}
@@ -90,7 +91,7 @@ func (v *Vehicle) forget() {
 	s.Estimator, s.Progress = state.Reading[bool]{}, state.Reading[state.Progress]{}
 	s.Settings, s.Identity.Version = state.Settings{}, ""
 	s.Link.Found = s.Now
-	v.upkeep = upkeep{}
+	v.upkeep, v.latest = upkeep{}, nil
 }
 
 func (v *Vehicle) found() {

@@ -28,21 +28,29 @@ type assembler struct {
 	shown state.Text
 }
 
-func (v *Vehicle) hear(m mav.Statustext) {
-	s, a := &v.now, &v.texts
+// add takes a chunk. It gives the text that the new one replaces, if any, and reports whether there is anything to show.
+func (a *assembler) add(m mav.Statustext, now time.Time) (part state.Text, ok bool) {
 	if m.ChunkSeq >= maxChunks {
-		return
+		return part, false
 	}
-	if m.Id != 0 && m.Id == a.id && s.Now.Sub(a.shown.At) < overtaking {
-		s.Texts = slices.DeleteFunc(slices.Clone(s.Texts), func(t state.Text) bool { return t == a.shown })
+	if m.Id != 0 && m.Id == a.id && now.Sub(a.shown.At) < overtaking {
+		part = a.shown
 	} else {
 		*a = assembler{id: m.Id}
 	}
 	a.chunks[m.ChunkSeq] = mavlink.Text(m.Text[:])
-	a.shown = state.Text{Words: printable(strings.Join(a.chunks[:], "")), Severity: state.Severity(m.Severity), At: s.Now}
-	if a.shown.Words == "" {
+	a.shown = state.Text{Words: printable(strings.Join(a.chunks[:], "")), Severity: state.Severity(m.Severity), At: now}
+	return part, a.shown.Words != ""
+}
+
+func (v *Vehicle) hear(m mav.Statustext) {
+	s, a := &v.now, &v.texts
+	part, ok := a.add(m, s.Now)
+	if !ok {
 		return
 	}
+	s.Texts = slices.DeleteFunc(slices.Clone(s.Texts), func(t state.Text) bool { return t == part })
+	v.journal.text(s.Identity.Component, part, a.shown)
 
 	whole := m.Id == 0 || len(a.chunks[m.ChunkSeq]) < len(m.Text)
 	repeat := slices.ContainsFunc(s.Texts, func(t state.Text) bool { return t.Words == a.shown.Words && s.Now.Sub(t.At) < sameText })

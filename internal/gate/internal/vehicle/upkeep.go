@@ -35,6 +35,28 @@ var streams = []stream{
 	{mav.MsgHomePosition, 2 * time.Second},
 }
 
+// relied are streams that are not asked for here, and that orders, flight without GPS or the operator's ground station read.
+var relied = []stream{
+	{mav.MsgLocalPositionNed, 200 * time.Millisecond},
+	{mav.MsgPositionTargetGlobalInt, time.Second},
+	{mav.MsgBatteryStatus, 2 * time.Second},
+	{mav.MsgAdsbVehicle, time.Second},
+	{mav.MsgHeartbeat, beatEvery},
+}
+
+// Needs is the least rate, in hertz, at which a stream may run; 0 for one that nothing depends on.
+func (v *Vehicle) Needs(id uint32) float64 {
+	for _, st := range slices.Concat(streams, relied) {
+		if st.id == id {
+			return 1 / st.every.Seconds()
+		}
+	}
+	if r := v.Reader(); r != nil && slices.Contains(r.Streams(), id) {
+		return 1
+	}
+	return 0
+}
+
 // upkeep asks for whatever is needed and missing. ArduCopter sends only heartbeats until asked, forgets
 // at a reboot, and lets another station change the rates. A stream that is fast enough already is left alone.
 type upkeep struct {

@@ -69,6 +69,8 @@ type Vehicle struct {
 	texts    assembler
 	upkeep   upkeep
 	anchor   anchor
+	latest   map[heardKind]*Heard
+	journal  journal
 }
 
 // Start begins to read the link, which it owns from now on.
@@ -186,8 +188,11 @@ func (v *Vehicle) target() mavlink.Address {
 }
 
 // Send queues a message on the link.
-func (v *Vehicle) Send(m mav.Message) error {
-	err := v.config.Link.Send(v.config.Self, m)
+func (v *Vehicle) Send(m mav.Message) error { return v.SendAs(v.config.Self, m) }
+
+// SendAs is Send under another address.
+func (v *Vehicle) SendAs(from mavlink.Address, m mav.Message) error {
+	err := v.config.Link.Send(from, m)
 	switch {
 	case err == nil:
 		return nil
