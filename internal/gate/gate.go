@@ -79,7 +79,9 @@ type craft struct {
 	// paced is set while the last motion was a goto whose speed the autopilot took.
 	paced atomic.Bool
 	// called is when a commander last called, in Unix nanoseconds.
-	called   atomic.Int64
+	called atomic.Int64
+	// intents counts the actions that have passed the gate.
+	intents  atomic.Int64
 	recorder atomic.Pointer[flightlog.Recorder]
 	relay    atomic.Pointer[forward.Relay]
 	kept     sync.Map

@@ -12,6 +12,9 @@ import (
 // Progress hears how long work is getting on. A total of 0 is unknown.
 type Progress = func(done, total float64, message string)
 
+// Prompt begins a message of progress that says what the person at the aircraft must do now.
+const Prompt = "TELL YOUR HUMAN: "
+
 type progressKey struct{}
 
 // DoLong is Do for an action that takes long. It returns only when the work has ended, and the end of ctx stops the work.

@@ -69,6 +69,13 @@ func (q *queue) leave(j *job) {
 	q.announce(j.craft)
 }
 
+// busy reports whether any command is waiting or under way.
+func (q *queue) busy() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return len(q.jobs)+len(q.aside) > 0
+}
+
 // announce shows the oldest command of a caller in the snapshot, so that wait does not take the order before it for the last.
 func (q *queue) announce(c *craft) {
 	name := ""

@@ -65,6 +65,7 @@ func (j *job) auditRecord(kind string, s *state.Snapshot) audit.Record {
 
 // recordIntent puts the action on the disk before a frame leaves. Without that, only a recovery goes out.
 func (j *job) recordIntent(s *state.Snapshot) error {
+	j.craft.intents.Add(1)
 	r := j.auditRecord("intent", s)
 	r.Verdict, r.Detail, r.Message = "allowed", j.outcome.Action, j.why
 	if r.Tier == string(action.Recover) {

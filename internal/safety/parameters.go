@@ -79,3 +79,24 @@ func mayTurnOn(failsafe state.Setting[bool], in Input) bool {
 	fits := in.Limits.Zones == nil && s.Settings.Cruise.Known() && s.Settings.ReturnHeight.Known() && !ownReturnUnfit(s, in.Limits)
 	return fits && failsafe.Known() && !failsafe.Value && s.Disarmed()
 }
+
+var (
+	_ = admit[action.RestoreParameters]()
+	_ = raise(func(in Input, a action.RestoreParameters) action.Tier {
+		if slices.ContainsFunc(a.Writes, func(p action.SetParameter) bool { return !harmless(p, in) }) {
+			return action.Critical
+		}
+		return action.Configure
+	})
+
+	// Another component may be a motor's controller or the source of the position. And ArduCopter takes for its own
+	// a standard write to one that it has lost, so only a camera's extended parameters are known to be harmless.
+	_ = admit[action.SetComponentParameter]()
+	_ = raise(func(_ Input, a action.SetComponentParameter) action.Tier {
+		const firstCamera, lastCamera = 100, 105
+		if a.Extended && a.Component >= firstCamera && a.Component <= lastCamera {
+			return action.Configure
+		}
+		return action.Critical
+	})
+)

@@ -19,7 +19,8 @@ const jobWait = 30 * time.Second
 // that has come, and otherwise `status: running` with a job_id for get_job and cancel_job.
 //
 // The work runs on a context of its own, which ends at cancel_job and with the gate. Its cause is then a fault: return it,
-// with what was left undone. c.Progress is never nil, and is cheap enough to call for every frame.
+// with what was left undone. c.Progress is never nil, and is cheap enough to call for every frame. A new message that
+// begins with gate.Prompt ends the wait at once, so that the model can pass it on.
 //
 // Work that only reads leaves the tier out, and calls methods of c.view:
 //

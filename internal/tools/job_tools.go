@@ -103,7 +103,11 @@ var cancelJob = query(spec{Name: "cancel_job", AllVehicles: true, Idempotent: tr
 			return jobAnswer{}, err
 		}
 		j.cancel(fault.New(jobCancelled, "start it again if it is still wanted", "%s was cancelled", j.tool))
-		j.await(ctx, windUp, nil)
+		select {
+		case <-j.ended:
+		case <-time.After(windUp):
+		case <-ctx.Done():
+		}
 		return j.answer(), nil
 	})
 

@@ -40,12 +40,15 @@ type startedJob struct {
 	mu          sync.Mutex
 	done, total float64
 	detail      string
+	// prompted holds a value from when a person is asked to do something new until a call has returned for that.
+	prompted chan struct{}
 }
 
 // start runs work until it ends, is cancelled or the gate closes. The invocation is the work's own from now on.
 func (all *jobs) start(c *invocation, work func(context.Context) (any, error)) (*startedJob, error) {
 	ctx, cancel := context.WithCancelCause(context.Background())
-	j := &startedJob{id: strings.ToLower(rand.Text()[:8]), tool: c.Name, caller: c.Caller, view: c.view, cancel: cancel, ended: make(chan struct{})}
+	j := &startedJob{id: strings.ToLower(rand.Text()[:8]), tool: c.Name, caller: c.Caller, view: c.view, cancel: cancel,
+		ended: make(chan struct{}), prompted: make(chan struct{}, 1)}
 	if c.view != (gate.View{}) {
 		j.vehicle = c.view.Snapshot().ID
 	}
@@ -127,8 +130,15 @@ func (j *startedJob) over() bool {
 func (j *startedJob) progress(done, total float64, detail string) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	fresh := detail != j.detail
 	if j.detail = detail; geo.Finite(done) && geo.Finite(total) {
 		j.done, j.total = done, total
+	}
+	if fresh && strings.HasPrefix(detail, gate.Prompt) {
+		select {
+		case j.prompted <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -138,7 +148,7 @@ func (j *startedJob) standing() (done, total float64, detail string) {
 	return j.done, j.total, j.detail
 }
 
-// await reports whether the job ended within the limit, and passes its progress on meanwhile.
+// await reports whether the job ended within the limit, and passes its progress on meanwhile. A new prompt ends the wait.
 func (j *startedJob) await(ctx context.Context, limit time.Duration, progress gate.Progress) bool {
 	deadline, tick := time.NewTimer(limit), time.NewTicker(progressEvery)
 	defer deadline.Stop()
@@ -151,6 +161,8 @@ func (j *startedJob) await(ctx context.Context, limit time.Duration, progress ga
 			if progress != nil {
 				progress(j.standing())
 			}
+		case <-j.prompted:
+			return j.over()
 		case <-deadline.C:
 			return j.over()
 		case <-ctx.Done():

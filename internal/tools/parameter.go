@@ -22,6 +22,7 @@ type parameter struct {
 	Name  string   `json:"name"`
 	Value *float64 `json:"value"`
 	Type  string   `json:"type"`
+	Note  string   `json:"note,omitempty"`
 }
 
 var getParameter = query(spec{Name: "get_parameter",
@@ -30,8 +31,12 @@ var getParameter = query(spec{Name: "get_parameter",
 		if !parameterName.MatchString(a.Name) {
 			return parameter{}, badName(a.Name)
 		}
-		p, err := c.view.Parameter(ctx, strings.ToUpper(a.Name))
-		return parameterOf(p), err
+		p, err := c.view.ExactParameter(ctx, strings.ToUpper(a.Name))
+		r := parameterOf(p.Parameter)
+		if p.Rounded {
+			r.Note = "value " + roundedNote
+		}
+		return r, err
 	})
 
 func badName(name string) error {
@@ -66,6 +71,10 @@ var setParameter = command(spec{Name: "set_parameter", Tier: action.Configure, I
 	func(a setParameterArgs) action.Action {
 		return action.SetParameter{Parameter: strings.ToUpper(a.Name), Value: a.Value}
 	},
-	func(o gate.Outcome, _ *invocation) parameterSet {
-		return parameterSet{parameter: parameterOf(o.After), Previous: parameterOf(o.Before).Value}
+	func(o gate.Outcome, c *invocation) parameterSet {
+		r := parameterSet{parameter: parameterOf(o.After), Previous: parameterOf(o.Before).Value}
+		if c.view.Rounds(o.Before) {
+			r.Note = "previous " + roundedNote
+		}
+		return r
 	})

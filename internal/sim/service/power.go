@@ -1,4 +1,3 @@
-// Package service simulates what is done to a vehicle on the bench: turning it off, moving its outputs, calibrating it and making it fail.
 package service
 
 import (
@@ -6,16 +5,6 @@ import (
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/sim/onboard"
 )
-
-// command reads a command to the autopilot, unless a test has told the firmware to refuse it.
-func command(b *onboard.Board, f mavlink.Frame) (onboard.Command, bool) {
-	if f.MsgID != mav.MsgCommandLong && f.MsgID != mav.MsgCommandInt {
-		return onboard.Command{}, false
-	}
-	c := onboard.DecodeCommand(f)
-	_, refused := b.Refused[c.ID]
-	return c, !refused && b.ForSystem(c.To.System) && (c.To.Component == 0 || c.To.Component == b.Address.Component)
-}
 
 // Power is the power control of a PX4 board that has one. Only a new boot turns it on again.
 type Power struct {

@@ -19,6 +19,8 @@ const (
 	// progressWait is how long each IN_PROGRESS extends the wait, up to longestCommand in all.
 	progressWait   = 3 * time.Second
 	longestCommand = 30 * time.Second
+	// slowTries is how many more times a slow command gets to take its time.
+	slowTries = 5
 	// resendAccepted is the slower pace of repeating a command that was accepted and does not show: the ACK may be an older command's.
 	resendAccepted = 1500 * time.Millisecond
 )
@@ -37,6 +39,8 @@ type Command struct {
 	Probes []uint32
 	// TrustAck lets an ACK do when the effect is slow to show. Shows then covers for a lost ACK.
 	TrustAck bool
+	// Takes is how long the vehicle may work on it before it answers, during which a repeat would be refused.
+	Takes time.Duration
 }
 
 // Coordinates are the integer position of a COMMAND_INT.
@@ -72,7 +76,7 @@ func Run(ctx context.Context, p Port, c Command) error {
 	if err := p.Send(c.message(p.Target(), 0)); err != nil {
 		return err
 	}
-	r.sends, r.due = 1, r.start.Add(resendAfter)
+	r.sends, r.due = 1, r.start.Add(resendAfter+c.Takes)
 
 	tick := time.NewTicker(probeEvery / 2)
 	defer tick.Stop()
@@ -156,10 +160,10 @@ func (r *attempt) judge(s *state.Snapshot) (over bool, err error) {
 		probe(r.port, r.Probes)
 	}
 	switch {
-	case r.refusal == nil && silent(s, r.start):
+	case r.refusal == nil && silent(s, r.start.Add(r.Takes)):
 		return true, fault.Unknown(fault.LinkLost, "the link went silent after %s was sent", r.What)
-	case r.refusal == nil && s.Now.Sub(r.start) >= longestCommand:
-		return true, fault.Unknown(fault.NoAnswer, "%s was still in progress after %s", r.What, longestCommand)
+	case r.refusal == nil && s.Now.Sub(r.start) >= longestCommand+slowTries*r.Takes:
+		return true, fault.Unknown(fault.NoAnswer, "%s was still in progress after %s", r.What, longestCommand+slowTries*r.Takes)
 	case s.Now.Before(r.due):
 		return false, nil
 	case r.refusal != nil:
@@ -182,7 +186,7 @@ func (r *attempt) resend(now time.Time) (over bool, err error) {
 		return true, err
 	}
 	r.sends++
-	r.due = now.Add(resendAfter)
+	r.due = now.Add(resendAfter + r.Takes)
 	if !r.accepted.IsZero() {
 		r.due = now.Add(resendAccepted)
 	}

@@ -127,3 +127,15 @@ func plain(v float64) string {
 	}
 	return strconv.FormatFloat(v, 'g', -1, 64)
 }
+
+// Check refuses a value that WriteParameter would, without asking the vehicle.
+func (e Encoding) Check(old state.Parameter, value float64) error {
+	_, err := e.encode(mavlink.Address{}, old, value)
+	return err
+}
+
+// Rounds reports whether a parameter that was read in this encoding may have lost its last bits.
+func (e Encoding) Rounds(p state.Parameter) bool {
+	_, integer := integerTypes[p.Type]
+	return e == Cast && integer && math.Abs(p.Value) >= exactInFloat
+}
