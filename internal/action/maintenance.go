@@ -31,7 +31,7 @@ type (
 )
 
 // Name implements Action.
-func (Calibrate) Name() string { return "calibrate" }
+func (Calibrate) Name() string { return "calibrate_sensor" }
 
 // Name implements Action.
 func (InjectFailure) Name() string { return "inject_failure" }

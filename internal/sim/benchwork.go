@@ -24,17 +24,20 @@ var (
 		}
 	})
 	_ = fits(func(Config, *onboard.Hardware) onboard.Device { return service.NewPeripheral() })
-	_ = fits(func(c Config, h *onboard.Hardware) onboard.Device { return service.NewOutputs(h, c.Firmware == PX4) })
+	_ = fitsPayload("outputs", service.NewOutputs)
 	_ = fits(func(c Config, _ *onboard.Hardware) onboard.Device {
 		return service.NewCalibration(c.Firmware == PX4, !slices.Contains(c.Without, "gimbal"))
 	})
-	_ = fits(func(c Config, h *onboard.Hardware) onboard.Device {
-		if c.Firmware == PX4 {
+	_ = fitsPayload("failures", func(h *onboard.Hardware, px4 bool) onboard.Device {
+		if px4 {
 			return service.NewPX4Failures(h)
 		}
 		return service.NewCopterFailures(h)
 	})
 )
+
+// These bring parameters of their own, which docs/toolsets lists.
+func init() { PayloadDevices = append(PayloadDevices, "outputs", "failures") }
 
 // PadParams adds parameters that do nothing, until there are as many as a real firmware has. They pack about as well as its own.
 func (c *Controls) PadParams(total int) {

@@ -249,6 +249,9 @@ func TestOtherComponents(t *testing.T) {
 		f.Want(f.Permitted("set_component_parameter", `{"component": %d, "extended": true, "name": "LAMP_TILT", "value": -128}`, lamp), "value", -128.0)
 		f.Want(f.Permitted("set_component_parameter", `{"component": %d, "extended": true, "name": "LAMP_KEY", "text": "9007199254740993"}`, lamp), "value", "9007199254740993")
 
+		token := f.Refused("confirmation.required", "set_component_parameter", `{"component": 100, "extended": true, "name": "CAM_ISO", "value": 400}`).Get("confirmation_token")
+		f.Want(f.Call("set_component_parameter", `{"component": 100, "extended": true, "name": "CAM_ISO", "value": 400, "confirmation_token": %q}`, token), "previous", 100.0)
+
 		serial := fmt.Sprintf(`{"component": %d, "extended": true, "name": "LAMP_SERIAL", "text": "B"}`, lamp)
 		must(t, f.Gate.Approve(f.Try("set_component_parameter", "%s", serial).Get("approval_id").(string), "operator"))
 		f.Want(f.Refused("parameter.not_stored", "set_component_parameter", "%s", serial), "partial.value", "A-0001")

@@ -12,9 +12,11 @@ import (
 // Nobody can turn a SITL over, so there the calibrations that need that are only begun and cancelled.
 var _ = add(
 	Proof{Name: "Maintenance/AtRest", Simulated: both, Real: both, Run: proveRestingCalibrations,
-		Shows: map[string][]string{"calibrate": {"calibration.SubscribeCalibrateGyro", "calibration.SubscribeCalibrateLevelHorizon"}}},
+		Shows: map[string][]string{"calibrate_sensor": {"calibration.SubscribeCalibrateGyro", "calibration.SubscribeCalibrateLevelHorizon"}}},
 	Proof{Name: "Maintenance/ByHand", Simulated: both, Run: proveTurnedCalibrations,
-		Shows: map[string][]string{"calibrate": {"calibration.SubscribeCalibrateAccelerometer", "calibration.SubscribeCalibrateMagnetometer"}, "get_job": nil}},
+		Shows: map[string][]string{"calibrate_sensor": {"calibration.SubscribeCalibrateAccelerometer", "calibration.SubscribeCalibrateMagnetometer"}, "get_job": nil}},
+	Proof{Name: "Maintenance/Gimbal", Simulated: both, Run: proveGimbalCalibration,
+		Shows: map[string][]string{"calibrate_sensor": {"calibration.SubscribeCalibrateGimbalAccelerometer"}}},
 	Proof{Name: "Maintenance/Cancel", Simulated: both, Real: both, Run: proveCancelledCalibration,
 		Shows: map[string][]string{"cancel_job": {"calibration.Cancel"}, "get_job": nil}},
 	Proof{Name: "Maintenance/Failure", Simulated: both, Real: both, Run: proveFailure, Shows: map[string][]string{"inject_failure": {"failure.Inject"}}},
@@ -25,7 +27,7 @@ var _ = add(
 
 func (v Vehicle) calibrate(sensor string) flighttest.Result {
 	v.T.Helper()
-	return v.Permitted("calibrate", `{"sensor": %q}`, sensor)
+	return v.Permitted("calibrate_sensor", `{"sensor": %q}`, sensor)
 }
 
 func (v Vehicle) wantCalibrated(sensors ...string) {
@@ -45,7 +47,7 @@ func proveRestingCalibrations(v Vehicle) {
 		v.Want(v.Finish(v.calibrate(sensor)), "calibrated", sensor)
 	}
 	if v.Firmware == sim.PX4 {
-		v.Refused("tool.unsupported", "calibrate", `{"sensor": "accelerometer_quick"}`)
+		v.Refused("tool.unsupported", "calibrate_sensor", `{"sensor": "accelerometer_quick"}`)
 		v.wantCalibrated("gyro", "level", "baro")
 		return
 	}
@@ -65,6 +67,11 @@ func proveTurnedCalibrations(v Vehicle) {
 	v.Says(flighttest.Result{Text: prompts}, "TELL YOUR HUMAN", "level", "left side", "right side", "nose down", "nose up", "upside down")
 	v.Finish(v.calibrate("magnetometer"))
 	v.wantCalibrated("accel", "mag")
+}
+
+func proveGimbalCalibration(v Vehicle) {
+	v.Finish(v.calibrate("gimbal_accelerometer"))
+	v.wantCalibrated("gimbal")
 }
 
 func proveCancelledCalibration(v Vehicle) {
@@ -139,14 +146,12 @@ func proveServoAndRelay(v Vehicle) {
 	v.wantPulse(v.Permitted("set_servo", `{"channel": 13, "pwm_us": 1234}`), 13, 1234)
 
 	v.Refused("output.unavailable", "set_relay", `{"relay": 2, "on": true}`)
-	defer v.changeParameter("RELAY2_FUNCTION", 1)()
-	defer v.changeParameter("RELAY2_PIN", 3)()
 	for _, on := range []bool{true, false} {
-		if v.Want(v.Call("set_relay", `{"relay": 2, "on": %t}`, on), "on", on); v.Flight == nil {
+		if v.Want(v.Call("set_relay", `{"relay": 1, "on": %t}`, on), "on", on); v.Flight == nil {
 			continue
 		}
 		sim.Inspect(v.Flight.Sim.Controls, func(o *service.Outputs) {
-			if o.Relay(2) != on {
+			if o.Relay(1) != on {
 				v.T.Errorf("the relay is not %t", on)
 			}
 		})

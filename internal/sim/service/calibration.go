@@ -121,9 +121,12 @@ func (c *Calibration) Receive(b *onboard.Board, f mavlink.Frame) bool {
 	if c.board != b {
 		c.Step(b)
 	}
-	switch {
-	case c.gimbal && cmd.ID == mav.MAV_CMD_PREFLIGHT_CALIBRATION && b.ForSystem(cmd.To.System) && cmd.To.Component == mav.MAV_COMP_ID_GIMBAL:
+	switch toGimbal := c.gimbal && b.ForSystem(cmd.To.System) && cmd.To.Component == mav.MAV_COMP_ID_GIMBAL; {
+	case toGimbal && cmd.ID == mav.MAV_CMD_PREFLIGHT_CALIBRATION:
 		c.calibrateGimbal(cmd)
+		return true
+	case toGimbal && requests(cmd, mav.MsgHeartbeat):
+		b.SendAs(mav.MAV_COMP_ID_GIMBAL, &mav.Heartbeat{Type: mav.MAV_TYPE_GIMBAL, Autopilot: mav.MAV_AUTOPILOT_INVALID, MavlinkVersion: 3})
 		return true
 	case !ok:
 		return false

@@ -16,7 +16,7 @@ type Outputs struct {
 	px4            bool
 	function       [channels]onboard.Param
 	relayFunction  [relays]onboard.Param
-	relayPin       [relays]onboard.Param
+	relayPin       onboard.Param // of the first; the firmware hides those of relays that are not in use
 	board          *onboard.Board
 	pulses         [channels]uint16
 	sets           [actuatorSets]float64
@@ -42,9 +42,9 @@ func NewOutputs(h *onboard.Hardware, px4 bool) *Outputs {
 		return o
 	}
 	for i := range relays {
-		o.relayFunction[i] = h.Params.Add(fmt.Sprintf("RELAY%d_FUNCTION", i+1), mav.MAV_PARAM_TYPE_INT8, 0)
-		o.relayPin[i] = h.Params.Add(fmt.Sprintf("RELAY%d_PIN", i+1), mav.MAV_PARAM_TYPE_INT16, -1)
+		o.relayFunction[i] = h.Params.Add(fmt.Sprintf("RELAY%d_FUNCTION", i+1), mav.MAV_PARAM_TYPE_INT8, float64(max(1-i, 0)))
 	}
+	o.relayPin = h.Params.Add("RELAY1_PIN", mav.MAV_PARAM_TYPE_INT16, 13)
 	return o
 }
 
@@ -149,7 +149,7 @@ func (o *Outputs) setServo(channel, pulse int) bool {
 }
 
 func (o *Outputs) setRelay(i int, to float64) bool {
-	if i < 0 || i >= relays || o.board.Param(o.relayFunction[i]) != 1 || o.board.Param(o.relayPin[i]) == -1 {
+	if i != 0 || o.board.Param(o.relayFunction[i]) != 1 || o.board.Param(o.relayPin) == -1 {
 		return false
 	}
 	if on := o.Relay(i + 1); on && to != 1 || !on && to != 0 { // any third value toggles

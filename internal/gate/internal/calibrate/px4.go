@@ -46,7 +46,24 @@ func (r Run) PX4(ctx context.Context) error {
 	if mayStillRun(err) && run.idle < idleBeats {
 		return r.windUp(ctx, err, r.cancelPX4)
 	}
+	awaitIdle(ctx, frames)
 	return err
+}
+
+// awaitIdle waits out the moment after a verdict in which PX4 still rejects the next calibration.
+func awaitIdle(ctx context.Context, frames <-chan mavlink.Frame) {
+	for limit := time.After(3 * time.Second); ; {
+		select {
+		case f := <-frames:
+			if f.MsgID == mav.MsgHeartbeat && !calibrating(f) {
+				return
+			}
+		case <-limit:
+			return
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // idleBeats is how many heartbeats without a calibration mean that its last text was lost, and is not just late.
