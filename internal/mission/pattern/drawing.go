@@ -38,8 +38,8 @@ type drawing struct {
 	points  []geo.LatLon
 
 	strokes []stroke
-	// anyOrder lets the strokes be flown in the order and direction that saves transit.
-	anyOrder bool
+	// lines is how many of the strokes are a survey's lines. Those and the rest are flown in an order that saves transit.
+	lines int
 	// facing turns the nose to the origin, and comeBack ends the pattern where the vehicle is.
 	facing, comeBack bool
 	photoEvery       geo.Meters
@@ -61,8 +61,8 @@ func Build(ctx context.Context, s Spec, f Frame) (waypoints []state.Waypoint, no
 	if err := d.cut(ctx); err != nil {
 		return nil, nil, err
 	}
-	if d.anyOrder {
-		d.strokes = shortOrder(d.strokes, f.Here.LatLon)
+	if d.lines > 0 {
+		d.strokes = shortOrder(d.strokes[:d.lines], d.strokes[d.lines:], f.Here.LatLon)
 	}
 	if waypoints, err = d.join(ctx); err != nil {
 		return nil, nil, err

@@ -80,6 +80,13 @@ func TestShapesHaveTheirCorners(t *testing.T) {
 	}
 }
 
+func TestTheInnerLaneOfASharpBendHasNoLoop(t *testing.T) {
+	list, _ := build(t, `{"shape":"corridor","width_m":20,"spacing_m":10,"points":[{"north_m":0},{"north_m":100},{"east_m":50}]}`, hovering())
+	if len(list) != 7 || local(list[5].LatLon).minus(xy{5, 78.82}).length() > 0.01 {
+		t.Errorf("%d waypoints, with the inner corner at %.2f", len(list), local(list[5].LatLon))
+	}
+}
+
 func TestAShapeBeginsAlongTheNoseAtThePresentHeight(t *testing.T) {
 	f := hovering()
 	f.Heading = 135

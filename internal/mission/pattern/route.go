@@ -29,7 +29,8 @@ func (d *drawing) cut(ctx context.Context) error {
 	var kept []stroke
 	var lost geo.Meters
 	var names []string
-	for _, s := range d.strokes {
+	lines := d.lines
+	for number, s := range d.strokes {
 		first := len(kept)
 		for i := range max(len(s)-1, 1) {
 			if ctx.Err() != nil {
@@ -50,6 +51,9 @@ func (d *drawing) cut(ctx context.Context) error {
 					kept = append(kept, stroke{part.From, part.To})
 				}
 			}
+		}
+		if number < lines {
+			d.lines = len(kept)
 		}
 		if err := room(float64(len(kept))); err != nil {
 			return err

@@ -46,6 +46,7 @@ func drawSurvey(d *drawing) error {
 			return err
 		}
 	}
+	d.lines = len(d.strokes)
 	d.note("%d lines, %.1f m apart, along %.0f°", len(d.strokes), g.step, d.heading.Wrap360())
 	edges := g.strayEdges(area, spacing)
 	for _, edge := range edges {
@@ -54,7 +55,6 @@ func drawSurvey(d *drawing) error {
 	if len(edges) > 0 {
 		d.note("passes along the edge, where the lines leave a gap: %d", len(edges))
 	}
-	d.anyOrder = true
 	return nil
 }
 
@@ -159,45 +159,4 @@ func (g grid) strayEdges(area []xy, spacing float64) (edges [][]xy) {
 		edges = append(edges, run)
 	}
 	return edges
-}
-
-// shortOrder begins on the outermost line that is nearest to from, and then always takes the nearest end. That goes
-// to and fro, and finishes one side of a bay or a keep-out zone before it crosses to the other.
-func shortOrder(strokes []stroke, from geo.LatLon) []stroke {
-	type ends struct {
-		stroke
-		at [2]xy
-	}
-	flat := func(p geo.LatLon) xy {
-		east, north := from.To(p)
-		return xy{float64(east), float64(north)}
-	}
-	left := make([]ends, len(strokes))
-	for i, s := range strokes {
-		left[i] = ends{s, [2]xy{flat(s[0]), flat(s[len(s)-1])}}
-	}
-	across := left[0].at[1].minus(left[0].at[0]).right()
-	byPlace := func(a, b ends) int { return cmp.Compare(a.at[0].dot(across), b.at[0].dot(across)) }
-	slices.SortStableFunc(left, byPlace)
-
-	var ordered []stroke
-	for here := (xy{}); len(left) > 0; {
-		best, end, nearest := 0, 0, math.Inf(1)
-		for i := range left {
-			if ordered == nil && i != 0 && i != len(left)-1 {
-				continue
-			}
-			for e, at := range left[i].at {
-				if way := at.minus(here); way.dot(way) < nearest {
-					best, end, nearest = i, e, way.dot(way)
-				}
-			}
-		}
-		if end == 1 {
-			slices.Reverse(left[best].stroke)
-		}
-		ordered, here = append(ordered, left[best].stroke), left[best].at[1-end]
-		left = slices.Delete(left, best, best+1)
-	}
-	return ordered
 }

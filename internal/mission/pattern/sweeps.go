@@ -136,8 +136,13 @@ func beside(course []xy, offset float64) []xy {
 	var lane []xy
 	for i, p := range course {
 		before, after := normal(i-1), normal(i)
-		if mean := between(before, after, 0.5); mean.length() >= 1.0/sharpestMitre {
-			lane = append(lane, p.plus(mean.times(offset/mean.dot(mean))))
+		mean := between(before, after, 0.5)
+		mitre := mean.times(offset / mean.dot(mean))
+		back, on := course[max(i-1, 0)].minus(p), course[min(i+1, len(course)-1)].minus(p)
+		// On the inside of a sharp bend the two lines meet, if its legs are long enough.
+		meet := mitre.dot(on) > 0 && mitre.length() < min(back.length(), on.length())
+		if meet || mean.length() >= 1.0/sharpestMitre {
+			lane = append(lane, p.plus(mitre))
 		} else {
 			lane = append(lane, p.plus(before.times(offset)), p.plus(after.times(offset)))
 		}

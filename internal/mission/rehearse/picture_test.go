@@ -23,7 +23,7 @@ func look(t *testing.T, name string, in Input, r Result) image.Image {
 	t.Helper()
 	file := Picture(in, r)
 	picture, err := png.Decode(bytes.NewReader(file))
-	if err != nil || len(file) > MaxPictureBytes {
+	if err != nil || len(file) > 40000 {
 		t.Fatalf("%s: %d bytes, %v", name, len(file), err)
 	}
 	if err := os.WriteFile(filepath.Join(t.ArtifactDir(), name+".png"), file, 0o600); err != nil {
@@ -73,6 +73,7 @@ func TestAPictureShowsThingsWhereTheyAre(t *testing.T) {
 	in.Endurance, in.Flying, in.Here = 3*time.Minute, true, point(-30, 20, 12).Point
 	in.Stages = nil
 	in = in.with(480, state.EndLand, route...)
+	in.Limits.Zones = nil // which leaves the mark as the only pink
 	if _, marks := painted(look(t, "stopped", in, fly(t, in)), pink); marks == 0 {
 		t.Error("nothing marks where it stopped")
 	}

@@ -131,7 +131,8 @@ func (p *pilot) failed(format string, args ...any) error {
 	if len(p.texts) == 0 {
 		return errors.New(problem)
 	}
-	return fmt.Errorf("%s, saying %q", problem, strings.Join(strings.Fields(strings.Join(slices.Compact(p.texts), "; ")), " "))
+	said := strings.Join(slices.Compact(p.texts), "; ")
+	return fmt.Errorf("%s, saying %q", problem, strings.ReplaceAll(said, "\t", "")) // PX4 ends a text with a tab
 }
 
 func (p *pilot) command(what string, id uint16, params ...float32) error {
