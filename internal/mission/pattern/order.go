@@ -8,6 +8,9 @@ import (
 	"mavgate/internal/geo"
 )
 
+// untangleWork bounds the pairs of passes that untangle compares.
+const untangleWork = 2e6
+
 // pass is a stroke with its ends in metres from the vehicle.
 type pass struct {
 	stroke
@@ -35,6 +38,7 @@ func shortOrder(lines, edges []stroke, vehicle geo.LatLon) []stroke {
 	for _, edge := range passes(edges) {
 		tour = fitIn(tour, edge)
 	}
+	untangle(tour)
 	ordered := make([]stroke, len(tour))
 	for i, p := range tour {
 		ordered[i] = p.stroke
@@ -85,4 +89,38 @@ func fitIn(tour []pass, p pass) []pass {
 		p = p.reversed()
 	}
 	return slices.Insert(tour, best, p)
+}
+
+// untangle flies a run of passes backwards wherever that saves transit, which picks up the lines that toAndFro stranded.
+func untangle(tour []pass) {
+	const worthwhile = 1 // metres
+	work := 0
+	for improved := true; improved; {
+		improved = false
+		var here xy
+		for i := range tour {
+			if work += len(tour) - i; work > untangleWork {
+				return
+			}
+			for j := i; j < len(tour); j++ {
+				saved := tour[i].from.minus(here).length() - tour[j].to.minus(here).length()
+				if j+1 < len(tour) {
+					next := tour[j+1].from
+					saved += next.minus(tour[j].to).length() - next.minus(tour[i].from).length()
+				}
+				if saved > worthwhile {
+					reverse(tour[i : j+1])
+					improved = true
+				}
+			}
+			here = tour[i].to
+		}
+	}
+}
+
+func reverse(run []pass) {
+	slices.Reverse(run)
+	for i, p := range run {
+		run[i] = p.reversed()
+	}
 }
