@@ -43,6 +43,9 @@ func (f Folder) Root() (*os.Root, error) {
 // Check refuses a name that is not a plain path inside the folder.
 func (f Folder) Check(name string) error {
 	if filepath.IsLocal(name) && !strings.ContainsFunc(name, unicode.IsControl) && !strings.Contains(name, `\`) {
+		if strings.HasSuffix(strings.ToLower(name), Unfinished) {
+			return fault.New(Outside, "choose another name", "%.128q ends in %s, which marks a file that is not whole", name, Unfinished)
+		}
 		return nil
 	}
 	return fault.New(Outside, fmt.Sprintf("give a name inside the files folder, %s; only the operator can put files there or change it", f),

@@ -23,13 +23,19 @@ func (f Firmware) dialect() card.Dialect {
 	return card.ArduPilot
 }
 
-var _ = fits(func(c Config, _ *onboard.Hardware) onboard.Device {
+var _ = fits(func(c Config, h *onboard.Hardware) onboard.Device {
 	if slices.Contains(c.Without, "card") {
 		return nil
 	}
-	files := card.New()
+	dialect := c.Firmware.dialect()
+	files := card.Formatted(dialect)
 	for _, put := range stockers {
 		put(c, files)
 	}
-	return card.NewServer(files, c.Firmware.dialect(), mav.MAV_COMP_ID_AUTOPILOT1)
+	server := card.NewServer(files, dialect, mav.MAV_COMP_ID_AUTOPILOT1)
+	server.Attach(card.NewLogger(files, dialect, h.Params), card.NewStreamer(dialect, h.Params))
+	if c.Firmware == PX4 {
+		server.Attach(card.NewShell(files))
+	}
+	return server
 })

@@ -38,6 +38,21 @@ type node struct {
 // New makes an empty card.
 func New() *Card { return &Card{nodes: map[string]*node{"/": {directory: true}}} }
 
+// Formatted makes a card with what a firmware's SITL has on its own.
+func Formatted(d Dialect) *Card {
+	c := New()
+	c.MakeDirectory(logFolder(d))
+	if d == PX4 {
+		c.Put("parameters.bson", []byte("\x05\x00\x00\x00\x00"))
+		return c
+	}
+	const claimed = 100000 // by every file in @SYS
+	c.MakeDirectory("terrain")
+	c.Generate("@SYS/uarts.txt", claimed, func(*onboard.Board, string) []byte { return []byte("UARTV1\nSERIAL0 simulated\n") })
+	c.Generate("@SYS/storage.bin", claimed, func(*onboard.Board, string) []byte { return make([]byte, 32<<10) })
+	return c
+}
+
 func clean(name string) string { return path.Clean("/" + name) }
 
 // Put stores a file, with the directories above it.

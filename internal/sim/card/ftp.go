@@ -2,6 +2,7 @@ package card
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
 	"mavgate/internal/mavlink"
@@ -23,6 +24,8 @@ type Server struct {
 	*Card
 	dialect   Dialect
 	component uint8
+	// attached are the other devices that use this card.
+	attached []onboard.Device
 
 	board *onboard.Board
 	file  *openFile
@@ -62,10 +65,13 @@ func NewServer(c *Card, d Dialect, component uint8) *Server {
 	return &Server{Card: c, dialect: d, component: component}
 }
 
+// Attach runs devices that share the card as parts of this one.
+func (s *Server) Attach(devices ...onboard.Device) { s.attached = append(s.attached, devices...) }
+
 // Receive implements onboard.Device.
 func (s *Server) Receive(b *onboard.Board, f mavlink.Frame) bool {
 	if f.MsgID != mav.MsgFileTransferProtocol {
-		return false
+		return slices.ContainsFunc(s.attached, func(d onboard.Device) bool { return d.Receive(b, f) })
 	}
 	m := mavlink.Decode[mav.FileTransferProtocol](f)
 	if !b.ForSystem(m.TargetSystem) || m.TargetComponent != s.component && m.TargetComponent != 0 {
@@ -87,13 +93,16 @@ func (s *Server) Receive(b *onboard.Board, f mavlink.Frame) bool {
 // follow forgets what a reboot forgets.
 func (s *Server) follow(b *onboard.Board) {
 	if s.board != b {
-		*s = Server{Card: s.Card, dialect: s.dialect, component: s.component, board: b}
+		*s = Server{Card: s.Card, dialect: s.dialect, component: s.component, attached: s.attached, board: b}
 	}
 }
 
 // Step implements onboard.Device.
 func (s *Server) Step(b *onboard.Board) {
 	s.follow(b)
+	for _, d := range s.attached {
+		d.Step(b)
+	}
 	for n := either(s.dialect, arduPilotPerStep, px4BurstInStep); n > 0 && s.burst.left > 0; n-- {
 		s.sendBurst()
 	}

@@ -82,6 +82,9 @@ func (c *Client) call(ctx context.Context, what string, p packet, extra time.Dur
 // about makes a request that names paths.
 func about(opcode uint8, paths ...string) (packet, error) {
 	data := strings.Join(paths, "\x00")
+	if strings.HasPrefix(data, "/@") {
+		data = data[1:] // older ArduPilot finds its own folders only without the slash
+	}
 	if len(data) >= BlockLen || strings.Count(data, "\x00") >= len(paths) || data == "" {
 		return packet{}, fault.New(fault.BadArguments, "give a shorter, plain path", "%.80q does not fit a request, which holds 1 to %d bytes", data, BlockLen-1)
 	}
@@ -97,28 +100,6 @@ func (c *Client) do(ctx context.Context, what string, extra time.Duration, opcod
 		return p, err
 	}
 	return p, p.failure(what)
-}
-
-// MakeDirectory makes one directory, whose parent exists.
-func (c *Client) MakeDirectory(ctx context.Context, path string) error {
-	_, err := c.do(ctx, fmt.Sprintf("making %q", path), 0, mav.MAV_FTP_OPCODE_CREATEDIRECTORY, path)
-	return err
-}
-
-// Remove deletes a file, or an empty directory.
-func (c *Client) Remove(ctx context.Context, path string, directory bool) error {
-	opcode := uint8(mav.MAV_FTP_OPCODE_REMOVEFILE)
-	if directory {
-		opcode = mav.MAV_FTP_OPCODE_REMOVEDIRECTORY
-	}
-	_, err := c.do(ctx, fmt.Sprintf("removing %q", path), 0, opcode, path)
-	return err
-}
-
-// Rename moves a file or a directory.
-func (c *Client) Rename(ctx context.Context, from, to string) error {
-	_, err := c.do(ctx, fmt.Sprintf("renaming %q", from), 0, mav.MAV_FTP_OPCODE_RENAME, from, to)
-	return err
 }
 
 // Checksum has the vehicle work out a file's [Sum]. The size sets how long that may take.

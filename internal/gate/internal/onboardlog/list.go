@@ -1,0 +1,168 @@
+// Package onboardlog lists, downloads, erases and streams the logs that an autopilot writes.
+package onboardlog
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"time"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/gate/internal/bulk"
+	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+)
+
+const (
+	// listPause is the silence after which a listing is taken to be over.
+	listPause = time.Second
+	// listWithin bounds a listing.
+	listWithin = 25 * time.Second
+	// eraseWithin is how long a slow card may take, and eraseAgain when the order, which nothing answers, is repeated.
+	eraseWithin, eraseAgain = 60 * time.Second, 5 * time.Second
+)
+
+// Entry is one log. Its ID is its place in the list, and changes when older logs are deleted.
+type Entry struct {
+	ID   int
+	Size int64
+	// Time is zero if the autopilot's clock was not set.
+	Time time.Time
+}
+
+// Client talks to one autopilot.
+type Client struct {
+	Port exchange.Port
+	// Replies holds the autopilot's LOG_ENTRY and LOG_DATA frames, and has room for bulk.Backlog.
+	Replies <-chan mavlink.Frame
+}
+
+func isPX4(p exchange.Port) bool { return p.Snapshot().Identity.Firmware == "px4" }
+
+// end stops what the autopilot is sending. Until then ArduCopter ignores other requests, and does not arm.
+func (c Client) end() {
+	to := c.Port.Target()
+	_ = c.Port.Send(&mav.LogRequestEnd{TargetSystem: to.System, TargetComponent: to.Component}) // a request for a few pieces ends by itself too
+}
+
+// List gives every log, by ID.
+func (c Client) List(ctx context.Context) ([]Entry, error) {
+	const what = "the listing of the logs"
+	start, to := time.Now(), c.Port.Target()
+	l := listing{entries: map[int]Entry{}, count: -1, first: 1}
+	if isPX4(c.Port) {
+		l.first = 0
+	}
+	// A PX4 with no logs does not answer, so silence has to be as sure as the link allows.
+	tries := 3 + int(c.Port.Snapshot().Link.LossPercent/3)
+	for unanswered := 0; unanswered < tries && time.Since(start) < listWithin; unanswered++ {
+		c.end()
+		if err := c.Port.Send(&mav.LogRequestList{TargetSystem: to.System, TargetComponent: to.Component, Start: uint16(l.missing()), End: math.MaxUint16}); err != nil {
+			return nil, err
+		}
+		if c.collect(ctx, &l, start.Add(listWithin)) {
+			unanswered = -1
+		}
+		switch {
+		case ctx.Err() != nil:
+			return nil, bulk.Stopped(ctx, what)
+		case len(l.entries) == l.count:
+			return slices.SortedFunc(maps.Values(l.entries), func(a, b Entry) int { return cmp.Compare(a.ID, b.ID) }), nil
+		}
+	}
+	if s := c.Port.Snapshot(); isPX4(c.Port) && l.count < 0 && s.Now.Sub(s.Link.LastHeard) < listPause {
+		return nil, c.hearsUs(ctx)
+	}
+	return nil, bulk.Unanswered(c.Port, what, start)
+}
+
+// hearsUs tells a PX4 that has nothing to list from one that gets no requests.
+func (c Client) hearsUs(ctx context.Context) error {
+	_, err := exchange.ReadParameter(ctx, c.Port, "MAV_SYS_ID", exchange.Bytewise)
+	if err != nil && ctx.Err() == nil {
+		return fault.New(fault.NoAnswer, "check get_connection_status, and repeat the call", "the autopilot answers neither for its logs nor for a parameter")
+	}
+	return err
+}
+
+type listing struct {
+	entries      map[int]Entry
+	first, count int
+}
+
+func (l *listing) missing() int {
+	for id := l.first; ; id++ {
+		if _, has := l.entries[id]; !has {
+			return id
+		}
+	}
+}
+
+// collect takes entries until the list is whole or they stop coming, and reports whether any came.
+func (c Client) collect(ctx context.Context, l *listing, deadline time.Time) (heard bool) {
+	for pause := time.NewTimer(listPause); len(l.entries) != l.count && time.Now().Before(deadline); {
+		select {
+		case f := <-c.Replies:
+			if f.MsgID == mav.MsgLogEntry {
+				l.take(mavlink.Decode[mav.LogEntry](f))
+				heard = true
+				pause.Reset(listPause)
+			}
+		case <-pause.C:
+			return heard
+		case <-ctx.Done():
+			return heard
+		}
+	}
+	return heard
+}
+
+func (l *listing) take(m mav.LogEntry) {
+	if int(m.NumLogs) != l.count {
+		clear(l.entries)
+		l.count = int(m.NumLogs)
+	}
+	if e := (Entry{ID: int(m.Id), Size: int64(m.Size)}); e.ID >= l.first && e.ID < l.first+l.count {
+		const year2001 = 978307200 // earlier times are a file system's own epoch
+		if m.TimeUtc > year2001 {
+			e.Time = time.Unix(int64(m.TimeUtc), 0).UTC()
+		}
+		l.entries[e.ID] = e
+	}
+}
+
+// Erase deletes every log, and gives how many there were. An autopilot that logs while disarmed begins a new one at once.
+func (c Client) Erase(ctx context.Context) (int, error) {
+	before, err := c.List(ctx)
+	if err != nil || len(before) == 0 {
+		return 0, err
+	}
+	var sent time.Time
+	for start, to := time.Now(), c.Port.Target(); time.Since(start) < eraseWithin; {
+		if time.Since(sent) >= eraseAgain {
+			if err := c.Port.Send(&mav.LogErase{TargetSystem: to.System, TargetComponent: to.Component}); err != nil {
+				return 0, err
+			}
+			sent = time.Now()
+		}
+		select {
+		case <-time.After(listPause):
+		case <-ctx.Done():
+		}
+		for len(c.Replies) > 0 {
+			<-c.Replies // stragglers of the last listing
+		}
+		left, err := c.List(ctx)
+		switch {
+		case fault.Is(err, fault.NoAnswer): // the card is busy
+		case err != nil:
+			return 0, fault.Unknown(fault.From(err).Rule, "the order to erase was sent, and then %v", err)
+		case len(left) == 0, len(left) == 1 && !isPX4(c.Port) && left[0].Size < before[len(before)-1].Size && left[0].Size != before[0].Size:
+			return len(before), nil
+		}
+	}
+	return 0, fault.New(fault.NoEffect, "call list_logs to see what is left", "the autopilot still had logs %s after it was told to erase them", eraseWithin)
+}
