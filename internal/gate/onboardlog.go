@@ -13,6 +13,7 @@ import (
 	"mavgate/internal/gate/internal/ftp"
 	"mavgate/internal/gate/internal/onboardlog"
 	"mavgate/internal/gate/internal/shell"
+	"mavgate/internal/gate/internal/vehicle"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
 )
@@ -130,7 +131,7 @@ func (x *session) eraseLogs(ctx context.Context, _ action.EraseLogs, _ *state.Sn
 // streamLog acknowledges past the session: a pilot who takes the aircraft does not end the record of it.
 func (x *session) streamLog(ctx context.Context, a action.StreamLog, _ *state.Snapshot) (err error) {
 	progress, began := x.stepAside(ctx), time.Now()
-	frames, stop := x.ListenTo(x.Target().Component, bulk.Backlog, onboardlog.StreamIDs...)
+	frames, stop := x.ListenTo(vehicle.AnyComponent, bulk.Backlog, onboardlog.StreamIDs...)
 	defer stop()
 	ctx, cancel := context.WithTimeout(ctx, time.Duration(a.Seconds*float64(time.Second)))
 	defer cancel()

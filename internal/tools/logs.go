@@ -18,15 +18,15 @@ import (
 
 var _ = toolset("logs", listLogs, downloadLog, eraseLogs, streamLog)
 
-// pageLength is the most logs, files or items in one result.
-const pageLength = 100
+// listingPageLength is the most logs, files or items in one result.
+const listingPageLength = 100
 
-// pageOf gives the page that begins at an offset, and the offset of the next if there is one.
-func pageOf[T any](all []T, offset int) (page []T, next *int, err error) {
+// listingPage gives the page that begins at an offset, and the offset of the next if there is one.
+func listingPage[T any](all []T, offset int) (page []T, next *int, err error) {
 	if offset < 0 || offset > 0 && offset >= len(all) {
 		return nil, nil, fault.New(fault.BadArguments, "leave offset out, or give the last result's next_offset", "offset is %d, and there are %d entries", offset, len(all))
 	}
-	end := min(offset+pageLength, len(all))
+	end := min(offset+listingPageLength, len(all))
 	return all[offset:end], when(end < len(all), end), nil
 }
 
@@ -91,7 +91,7 @@ var listLogs = query(spec{Name: "list_logs", Keywords: "flight log files entries
 			return logList{}, err
 		}
 		slices.SortStableFunc(logs, gate.NewestLogFirst)
-		page, next, err := pageOf(logs, a.Offset)
+		page, next, err := listingPage(logs, a.Offset)
 		list := logList{Count: len(logs), Logs: []logEntry{}, Next: next}
 		for _, e := range page {
 			list.Logs = append(list.Logs, logEntryOf(e))

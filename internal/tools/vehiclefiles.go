@@ -75,7 +75,7 @@ var listVehicleFiles = job(spec{Name: "list_vehicle_files", Keywords: "ftp direc
 			return vehicleFileList{}, err
 		}
 		slices.SortFunc(files, func(a, b gate.VehicleFile) int { return cmp.Compare(a.Name, b.Name) })
-		page, next, err := pageOf(files, a.Offset)
+		page, next, err := listingPage(files, a.Offset)
 		list := vehicleFileList{Path: a.place().Path, Count: len(files), Entries: []vehicleFile{}, Next: next, Note: "names are " + vehicleWords}
 		if more {
 			list.Note += "; the directory holds more than can be listed"

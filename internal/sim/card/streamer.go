@@ -129,9 +129,10 @@ func (s *Streamer) Step(b *onboard.Board) {
 		s.running = nil
 		return
 	}
+	sender := either(s.dialect, mav.MAV_COMP_ID_LOG, b.Address.Component)
 	if b.Now%resendBlocks == 0 {
 		for _, number := range slices.Sorted(maps.Keys(r.unacked)) {
-			b.Send(r.unacked[number])
+			b.SendAs(sender, r.unacked[number])
 		}
 	}
 	if len(r.unacked) >= either(s.dialect, unackedBlocks, 1) || s.dialect == ArduPilot && !b.Armed && b.Param(s.disarmed) == 0 {
@@ -140,7 +141,7 @@ func (s *Streamer) Step(b *onboard.Board) {
 	for range recordsInStep {
 		r.pending = appendRecord(r.pending, s.dialect, b)
 		if len(r.pending) >= either(s.dialect, len(mav.RemoteLogDataBlock{}.Data), len(mav.LoggingData{}.Data)) {
-			b.Send(r.take(s.dialect))
+			b.SendAs(sender, r.take(s.dialect))
 		}
 	}
 }

@@ -28,7 +28,7 @@ const (
 	crowding = 15
 )
 
-// StreamIDs are the frames that a Stream reads.
+// StreamIDs are the frames that a Stream reads, from any of the vehicle's components.
 var StreamIDs = []uint32{mav.MsgLoggingData, mav.MsgLoggingDataAcked, mav.MsgRemoteLogDataBlock, mav.MsgCommandAck}
 
 // Stream records a log as the autopilot writes it. The autopilot sets the pace, so the link is watched in place of being paced.
@@ -137,8 +137,11 @@ func (s Stream) watch(before *state.Snapshot, grew time.Time) error {
 	return nil
 }
 
-// ours reports whether a frame is addressed to this station.
+// ours reports whether a frame is the autopilot's, and addressed to this station. ArduCopter sends its blocks as a component of their own.
 func (s Stream) ours(f mavlink.Frame) bool {
+	if f.Source != s.Port.Target() && f.Source.Component != mav.MAV_COMP_ID_LOG {
+		return false
+	}
 	var system uint8
 	switch m := f.Message().(type) {
 	case *mav.LoggingData:
