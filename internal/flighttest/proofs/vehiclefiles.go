@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"mavgate/internal/flighttest"
 	"mavgate/internal/sim"
 	"mavgate/internal/sim/card"
 )
@@ -19,9 +20,12 @@ var _ = add(
 	Proof{Name: "Files/Shell", Simulated: px4, Real: px4, Run: proveShell, Shows: map[string][]string{"run_shell_command": {"shell.Send", "shell.SubscribeReceive"}}},
 	Proof{Name: "Logs/Download", Simulated: both, Real: both, Run: proveLogs, Shows: map[string][]string{
 		"list_logs": {"log_files.GetEntries"}, "download_log": {"log_files.SubscribeDownloadLogFile"}, "erase_logs": {"log_files.EraseAllLogFiles"}}},
-	Proof{Name: "Logs/Stream", Simulated: both, Real: both, Run: proveLogStream, Shows: map[string][]string{
-		"stream_log": {"log_streaming.StartLogStreaming", "log_streaming.StopLogStreaming", "log_streaming.SubscribeLogStreamingRaw"}}},
+	Proof{Name: "Logs/StreamULog", Simulated: px4, Real: px4, Run: proveLogStream, Shows: logStreaming},
+	Proof{Name: "Logs/StreamDataFlash", Simulated: ardupilot, Real: ardupilot, Run: proveLogStream, Shows: logStreaming,
+		Setup: flighttest.Setup{Sim: sim.Config{Params: map[string]float64{"LOG_BACKEND_TYPE": 1}}}},
 )
+
+var logStreaming = map[string][]string{"stream_log": {"log_streaming.StartLogStreaming", "log_streaming.StopLogStreaming", "log_streaming.SubscribeLogStreamingRaw"}}
 
 func (v Vehicle) putLocalFile(name string, data []byte) {
 	v.T.Helper()
