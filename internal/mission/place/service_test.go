@@ -3,7 +3,6 @@ package place
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -66,7 +65,7 @@ func TestTheSearchWidensUntilItHasTheNearest(t *testing.T) {
 func TestAFullPageIsPartial(t *testing.T) {
 	f, _ := served(t, func(w http.ResponseWriter, _ *http.Request) {
 		const one = `{"lat":47.5,"lon":8.25}`
-		io.WriteString(w, "["+strings.Repeat(one+",", 2*pageSize)+one+"]")
+		fmt.Fprint(w, "["+strings.Repeat(one+",", 2*pageSize)+one+"]")
 	})
 	if found, partial, err := f.Geocode(t.Context(), "tree", field); len(found) != pageSize || !partial || err != nil {
 		t.Errorf("got %d, %v, %v", len(found), partial, err)
@@ -114,7 +113,7 @@ func TestABadAnswerIsAFailureThatHidesTheKey(t *testing.T) {
 	other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { strayed.Store(true) }))
 	defer other.Close()
 	say := func(body string) http.HandlerFunc {
-		return func(w http.ResponseWriter, _ *http.Request) { io.WriteString(w, body) }
+		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 	}
 	for want, handle := range map[string]http.HandlerFunc{
 		"status 429":      func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusTooManyRequests) },

@@ -20,11 +20,12 @@ const (
 	tick = 100 * time.Millisecond
 	// answerTicks is how long the vehicle gets to answer, and settleTicks to come to rest.
 	answerTicks, settleTicks = 10, 150
-	// atRest is below anything that a mission asks for.
-	atRest     geo.Speed = 0.15
-	keptTexts            = 3
-	unanswered           = -1
+	keptTexts                = 3
+	unanswered               = -1
 )
+
+// atRest is below any speed that a mission asks for.
+const atRest geo.Speed = 0.15
 
 var station = mavlink.Address{System: 255, Component: mav.MAV_COMP_ID_MISSIONPLANNER}
 

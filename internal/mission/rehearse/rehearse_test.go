@@ -79,7 +79,7 @@ func onBoth(t *testing.T, test func(*testing.T, Input)) {
 
 func between[T ~float64](t *testing.T, what string, got, lo, hi T) {
 	t.Helper()
-	if !(got >= lo && got <= hi) {
+	if inside := got >= lo && got <= hi; !inside { // NaN is not inside
 		t.Errorf("%s is %.2f, want %g to %g", what, got, lo, hi)
 	}
 }
