@@ -40,6 +40,7 @@ type pilot struct {
 	result, stored int
 	wanted         int
 	complete       bool
+	furthest       int
 	texts          []string
 
 	// began is when the mission did. Before that track is nil, and the battery stays full.
@@ -71,7 +72,7 @@ func (p *pilot) hear(from mavlink.Address, message mav.Message) {
 	case *mav.MissionAck:
 		p.stored = int(m.Type)
 	case *mav.MissionCurrent:
-		p.complete = m.MissionState == mav.MISSION_STATE_COMPLETE
+		p.complete, p.furthest = m.MissionState == mav.MISSION_STATE_COMPLETE, max(p.furthest, int(m.Seq))
 	case *mav.Statustext:
 		switch text := mavlink.Text(m.Text[:]); {
 		case m.Severity > mav.MAV_SEVERITY_WARNING:
@@ -198,8 +199,12 @@ func (p *pilot) fly(ctx context.Context, items []mav.MissionItemInt) error {
 	if err != nil {
 		return err
 	}
-	complete := func() bool { return p.complete }
-	for p.complete = false; !p.complete; {
+	// ArduCopter's landing disarms without ever being done, and winds the mission back.
+	landed := func() bool {
+		return !p.truth.Armed && p.furthest == len(items)-1 && items[p.furthest].Command == mav.MAV_CMD_NAV_LAND
+	}
+	complete := func() bool { return p.complete || landed() }
+	for p.complete, p.furthest = false, 0; !complete(); {
 		switch p.step(); {
 		case ctx.Err() != nil:
 			return ctx.Err()
