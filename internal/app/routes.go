@@ -13,7 +13,10 @@ import (
 func (d *daemon) routes() http.Handler {
 	var backend mcpserver.Backend = stoppable{d.catalog, d.stopping}
 	if d.Settings.TrustElicitation {
-		backend = &eliciting{Backend: backend, approver: d.gate, notes: d.door.notes}
+		backend = struct {
+			*eliciting
+			mcpserver.Library
+		}{&eliciting{Backend: backend, approver: d.gate, notes: d.door.notes}, d.catalog}
 	}
 	server := mcpserver.New(mcpserver.Listing(backend, d.Settings.Toolsets))
 	mcp := d.door.forAgents(d.asClient(mcpserver.Handler(server)))

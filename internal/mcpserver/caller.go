@@ -45,10 +45,10 @@ func identified(next http.HandlerFunc) http.Handler {
 	})
 }
 
-// callerOf is Local on any transport but HTTP.
-func callerOf(req *mcp.CallToolRequest) Caller {
-	if req.Extra == nil || req.Extra.TokenInfo == nil {
+// callerIn is Local on any transport but HTTP.
+func callerIn(extra *mcp.RequestExtra) Caller {
+	if extra == nil || extra.TokenInfo == nil {
 		return Local
 	}
-	return req.Extra.TokenInfo.Extra[callerExtra].(Caller)
+	return extra.TokenInfo.Extra[callerExtra].(Caller)
 }

@@ -29,8 +29,8 @@ type Backend interface {
 func New(backend Backend) *mcp.Server {
 	server := mcp.NewServer(implementation(), &mcp.ServerOptions{
 		Instructions: tools.Instructions,
-		// The list never changes, so no client needs to hold a stream open for news of it. The SDK
-		// answers for prompts and resources, with empty lists, and what is answered must be declared.
+		// The lists never change, so no client needs to hold a stream open for news of them. The SDK
+		// answers for prompts, with an empty list, and what is answered must be declared.
 		Capabilities: &mcp.ServerCapabilities{
 			Tools: &mcp.ToolCapabilities{}, Prompts: &mcp.PromptCapabilities{}, Resources: &mcp.ResourceCapabilities{},
 		},
@@ -40,6 +40,7 @@ func New(backend Backend) *mcp.Server {
 		server.AddTool(declare(t), handle(backend, true))
 		listed[t.Name] = true
 	}
+	publishResources(server, backend)
 	// An unlisted tool bypasses the SDK's way of putting a question to a session client.
 	server.AddReceivingMiddleware(recoverPanics, passUnlisted(listed, handle(backend, false)))
 	return server
@@ -83,7 +84,7 @@ func declare(t tools.Tool) *mcp.Tool {
 // is audited.
 func handle(backend Backend, mayAsk bool) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
-		caller := callerOf(req)
+		caller := callerIn(req.Extra)
 		call := tools.Call{Caller: caller.Name, ReadScope: caller.ReadScope, Name: req.Params.Name, Arguments: req.Params.Arguments}
 		if token := req.Params.GetProgressToken(); token != nil {
 			p := &progress{send: func(params *mcp.ProgressNotificationParams) {

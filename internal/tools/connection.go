@@ -31,28 +31,26 @@ type capabilities struct {
 	Vehicle      identity    `json:"vehicle"`
 	Launch       *geo.LatLon `json:"launch_point" jsonschema:"of the latest arming"`
 	Zones        []zone      `json:"zones,omitempty"`
+	Toolsets     []string    `json:"toolsets" jsonschema:"those with a tool that works here"`
+	Unsupported  []string    `json:"unsupported_tools" jsonschema:"find_tools says why"`
+	Note         string      `json:"note,omitempty"`
 }
 
 var getCapabilities = query(spec{Name: "get_capabilities",
-	Description: "Call first. What this vehicle can do, and the operator's limits (read-only, ceiling, geofence, zones, speed), which you cannot change."},
+	Description: "Call first. What this vehicle can do, and the operator's fixed limits (read-only, ceiling, geofence, speed)."},
 	func(ctx context.Context, c *invocation, _ none) (capabilities, error) {
 		s := c.view.Snapshot()
 		if s.Link.Simulated || s.Link.Replay {
 			s = c.view.Settled(ctx, (*state.Snapshot).Connected) // it is surely there, a moment away
 		}
-		r := capabilities{Adapter: "mavlink", Capabilities: []string{"telemetry"}, Connected: s.Connected(),
+		r := capabilities{Adapter: "mavlink", Unsupported: []string{}, Connected: s.Connected(),
 			Guardrails: guardrailsOf(c.view, &s), Vehicle: identityOf(&s), Launch: when(s.Home.Known(), s.Home.Value.At), Zones: zonesOf(c.view, &s)}
 		if s.Link.Replay {
 			r.Adapter = "replay"
-			return r, nil
-		}
-		if s.Link.Simulated {
+		} else if s.Link.Simulated {
 			r.Adapter = "sim"
 		}
-		r.Capabilities = append(r.Capabilities, "parameters")
-		if s.Identity.Supported || !s.Identity.Known() {
-			r.Capabilities = append(r.Capabilities, "arm_disarm", "takeoff", "land", "hold", "return_to_launch", "goto", "move", "yaw", "speed", "velocity", "orbit", "mission", "set_parameter")
-		}
+		r.offer(c.view, &s)
 		return r, nil
 	})
 
@@ -78,7 +76,7 @@ type connectionStatus struct {
 }
 
 var getConnectionStatus = query(spec{Name: "get_connection_status",
-	Description: "Whether the vehicle is in contact, the link's loss and age, and why it is down if it is."},
+	Description: "Whether the vehicle is connected, the link's loss, or why it is down."},
 	func(ctx context.Context, c *invocation, _ none) (connectionStatus, error) {
 		s := c.view.Settled(ctx, (*state.Snapshot).Connected)
 		return connectionStatus{Endpoint: s.Link.Endpoint, Connected: s.Connected(), Problem: s.Link.Problem, Remedy: s.Link.Remedy,
@@ -89,7 +87,7 @@ type vehicleList struct {
 	Vehicles []identity `json:"vehicles"`
 }
 
-var listVehicles = query(spec{Name: "list_vehicles", AllVehicles: true, Description: "The configured vehicles, with their ids."},
+var listVehicles = query(spec{Name: "list_vehicles", AllVehicles: true, Description: "The vehicles and their ids."},
 	func(_ context.Context, c *invocation, _ none) (vehicleList, error) {
 		var r vehicleList
 		for _, s := range c.catalog.snapshots() {

@@ -27,6 +27,7 @@ type match struct {
 	Tier        action.Tier     `json:"tier"`
 	Description string          `json:"description"`
 	InputSchema json.RawMessage `json:"inputSchema"`
+	Unsupported string          `json:"unsupported,omitempty" jsonschema:"why the vehicle cannot do it"`
 }
 
 type matches struct {
@@ -40,9 +41,15 @@ var findTools = query(spec{Name: "find_tools", AllVehicles: true,
 	func(_ context.Context, c *invocation, a findArgs) (matches, error) {
 		r := matches{Tools: []match{}, Next: "call call_tool with a name and its arguments"}
 		for i, t := range search(a.Query) {
-			if i < matchesInFull {
-				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(c.catalog.gate.Vehicles()))})
-			} else if i < matchesInFull+matchesByName {
+			if i == matchesInFull+matchesByName {
+				break
+			}
+			switch why, everywhere := t.unsupportedOn(c.catalog.gate.Views()); {
+			case i < matchesInFull:
+				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(c.catalog.gate.Vehicles())), why})
+			case everywhere:
+				r.Also = append(r.Also, t.Name+" (unsupported)")
+			default:
 				r.Also = append(r.Also, t.Name)
 			}
 		}

@@ -25,7 +25,7 @@ type health struct {
 }
 
 var getHealth = query(spec{Name: "get_health",
-	Description: "Pre-flight report: ready, the problems that block a launch, and warnings to pass on to your human. Call before arming."},
+	Description: "Call before arming: the problems that block a launch, and warnings to pass on to your human."},
 	func(ctx context.Context, c *invocation, _ none) (health, error) {
 		s, err := c.heard(ctx, func(s *state.Snapshot) bool { return streaming(s) && settingsRead(s) })
 		r := health{Problems: []string{}, Warnings: warnings(&s, c.view.SystemID()), Battery: batteryOf(&s), GPS: gpsOf(&s)}

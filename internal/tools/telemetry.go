@@ -104,8 +104,8 @@ func (c *invocation) heard(ctx context.Context, enough func(*state.Snapshot) boo
 }
 
 var getTelemetry = query(spec{Name: "get_telemetry",
-	Description: "Position, speed, attitude, battery, GPS, mode, armed and in_air, now. relative_altitude_m, east_m and north_m are from the launch point. " +
-		"null means unknown or stale. To await a motion call wait; do not poll this."},
+	Description: "Position, speed, attitude, battery, GPS and mode, now. relative_altitude_m, east_m and north_m are from the launch point. " +
+		"null means unknown or stale. Do not poll this: call wait."},
 	func(ctx context.Context, c *invocation, _ none) (telemetry, error) {
 		s, err := c.heard(ctx, streaming)
 		return telemetryOf(&s), err

@@ -16,6 +16,17 @@ var _ = add(
 			"component_metadata.SubscribeMetadataAvailable", "component_metadata.GetMetadata"}}},
 	Proof{Name: "Telemetry/ArmingChecks", Simulated: both, Real: both, Run: armingChecks,
 		Shows: map[string][]string{"get_arming_checks": {"events.SubscribeHealthAndArmingChecks", "events.GetHealthAndArmingChecksReport"}}},
+	Proof{Name: "Telemetry/RecordedChecks", Recordings: []string{"arducopter-a-boot"}, Shows: map[string][]string{"get_arming_checks": nil},
+		Run: func(v Vehicle) {
+			time.Sleep(30 * time.Second)
+			v.Says(v.Call("get_arming_checks", ""), "Need Position Estimate")
+		}},
+	Proof{Name: "Telemetry/RecordedEvents", Recordings: []string{"px4-a-boot"}, Shows: map[string][]string{"get_events": nil},
+		Run: func(v Vehicle) {
+			const armedBy = `"id":26266355,`
+			time.Sleep(30 * time.Second)
+			v.Says(v.Call("get_events", `{"limit": 100}`), armedBy, "give metadata_file")
+		}},
 )
 
 // armBriefly gives the vehicle something to say.
