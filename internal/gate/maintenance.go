@@ -28,6 +28,10 @@ func (j *job) checkCalibration(ctx context.Context, a action.Calibrate) error {
 	if a.Sensor == action.AccelerometerQuick && j.forPX4() {
 		return fault.New(fault.Unsupported, "calibrate the accelerometer in full", "PX4 does not report how its quick calibration ended")
 	}
+	if a.Sensor == action.Barometer && j.forPX4() {
+		return fault.New(fault.Unsupported, "nothing needs doing: heights count from the launch point",
+			"PX4 1.17 never finishes its barometer calibration, and then cannot arm until it is rebooted")
+	}
 	return nil
 }
 

@@ -46,17 +46,6 @@ var (
 	_ = sends((*session).setRelay)
 )
 
-func (j *job) forPX4() bool { return j.craft.Snapshot().Identity.Firmware == "px4" }
-
-// readSetting reads a parameter, and reports whether the vehicle has it.
-func (j *job) readSetting(ctx context.Context, format string, args ...any) (value float64, has bool, err error) {
-	p, err := View{j.gate, j.craft}.Parameter(ctx, fmt.Sprintf(format, args...))
-	if fault.Is(err, exchange.UnknownParameter) {
-		return 0, false, nil
-	}
-	return p.Value, err == nil, err
-}
-
 // readPulses reads an output's range. PX4's simulated outputs have none to read.
 func (j *job) readPulses(ctx context.Context, o *Output, format string, n int) error {
 	least, has, err := j.readSetting(ctx, format, "MIN", n)

@@ -43,14 +43,16 @@ func (v Vehicle) wantCalibrated(sensors ...string) {
 }
 
 func proveRestingCalibrations(v Vehicle) {
-	for _, sensor := range []string{"gyroscope", "level", "barometer"} {
+	for _, sensor := range []string{"gyroscope", "level"} {
 		v.Want(v.Finish(v.calibrate(sensor)), "calibrated", sensor)
 	}
 	if v.Firmware == sim.PX4 {
 		v.Refused("tool.unsupported", "calibrate_sensor", `{"sensor": "accelerometer_quick"}`)
-		v.wantCalibrated("gyro", "level", "baro")
+		v.Refused("tool.unsupported", "calibrate_sensor", `{"sensor": "barometer"}`)
+		v.wantCalibrated("gyro", "level")
 		return
 	}
+	v.Finish(v.calibrate("barometer"))
 	v.Pass(6)
 	v.Says(v.Finish(v.calibrate("accelerometer_quick")), "reboot")
 	v.wantCalibrated("gyro", "level", "baro", "quick")
@@ -106,6 +108,7 @@ func proveFailure(v Vehicle) {
 	unit, path, failed := "gps", "gps.fix_type", 2.0
 	if v.Firmware == sim.PX4 { // its built-in SITL cannot lose the GPS
 		unit, path, failed = "battery", "battery.remaining_percent", 10
+		defer v.changeParameter("BAT_EMERGEN_THR", 0)() // below which a disarmed PX4 turns itself off
 	}
 	v.Permitted("inject_failure", `{"unit": %q, "type": "off"}`, unit)
 	v.telemetryComesTo(path, func(n float64) bool { return n < failed })

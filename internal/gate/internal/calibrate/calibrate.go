@@ -17,8 +17,8 @@ import (
 const Failed = "calibration.failed"
 
 const (
-	// longest allows a person to turn a large vehicle onto all six sides.
-	longest = 15 * time.Minute
+	// longestByHand allows a person to turn a large vehicle onto all six sides.
+	longestByHand, longestAtRest = 15 * time.Minute, 90 * time.Second
 	// longestSilence allows for a radio whose antenna is turned to the ground.
 	longestSilence = 20 * time.Second
 	lookEvery      = 500 * time.Millisecond
@@ -71,6 +71,10 @@ func (r Run) Gimbal(ctx context.Context) error { return r.atOnce(ctx) }
 
 // follow hands frames to hear, and calls look twice a second, until either says that it is over.
 func (r Run) follow(ctx context.Context, frames <-chan mavlink.Frame, hear func(mavlink.Frame) (bool, error), look func() error) error {
+	longest := longestAtRest
+	if r.Sensor == action.Accelerometer || r.Sensor == action.Magnetometer {
+		longest = longestByHand
+	}
 	tick, limit, boots := time.NewTicker(lookEvery), time.After(longest), r.Port.Snapshot().Boots
 	defer tick.Stop()
 	for {
@@ -90,7 +94,7 @@ func (r Run) follow(ctx context.Context, frames <-chan mavlink.Frame, hear func(
 				return err
 			}
 		case <-limit:
-			return fault.New("calibration.timeout", "start it again when a person is at the aircraft", "%s was not finished in %s", r.what(), longest)
+			return fault.New("calibration.timeout", "start it again with a person at the aircraft", "%s was not finished in %s", r.what(), longest)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
