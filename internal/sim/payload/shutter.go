@@ -12,14 +12,23 @@ const (
 	byDistanceOnCommand = 4
 )
 
+const (
+	zoomServo, focusServo = 180, 92 // SERVOn_FUNCTION
+	shortPulse, longPulse = 1100, 1900
+	servoLensSpeed        = 5 // percent a second
+)
+
 // Shutter is a camera that the autopilot fires through a wire. It works once CAM1_TYPE or TRIG_MODE has been set before a boot.
 // Nothing filters a repeated command: it takes a second photo.
 type Shutter struct {
 	Film
+	// Zoom and Focus are ArduCopter's servos, which move only on outputs 13 and 14, given their functions.
+	Zoom, Focus Lens
 
 	power
 	px4    bool
 	enable onboard.Param
+	servos [2]onboard.Param
 	mode   float64
 	// every is PX4's interval in seconds, which one command sets and another starts.
 	every float64
@@ -30,12 +39,18 @@ func NewShutter(h *onboard.Hardware, px4 bool) *Shutter {
 	if px4 {
 		return &Shutter{px4: true, enable: h.Params.Add("TRIG_MODE", mav.MAV_PARAM_TYPE_INT32, 0), every: 0.04}
 	}
-	return &Shutter{enable: h.Params.Add("CAM1_TYPE", mav.MAV_PARAM_TYPE_INT8, 0)}
+	s := &Shutter{enable: h.Params.Add("CAM1_TYPE", mav.MAV_PARAM_TYPE_INT8, 0)}
+	for i, output := range []string{"SERVO13_", "SERVO14_"} {
+		s.servos[i] = h.Params.Add(output+"FUNCTION", mav.MAV_PARAM_TYPE_INT16, 0)
+		h.Params.Add(output+"MIN", mav.MAV_PARAM_TYPE_INT16, shortPulse)
+		h.Params.Add(output+"MAX", mav.MAV_PARAM_TYPE_INT16, longPulse)
+	}
+	return s
 }
 
 func (s *Shutter) running(b *onboard.Board) bool {
 	if s.cycled(b) {
-		s.mode, s.Film = b.Param(s.enable), Film{}
+		s.mode, s.Film, s.Zoom, s.Focus = b.Param(s.enable), Film{}, Lens{Percent: 50}, Lens{Percent: 50}
 	}
 	return s.mode > 0
 }
@@ -72,6 +87,9 @@ func (s *Shutter) report(b *onboard.Board, id int) mav.Message {
 		return m
 	case id == mav.MsgCameraFeedback && len(s.Photos) > 0:
 		return s.feedback()
+	case id == mav.MsgServoOutputRaw && b.Param(s.servos[0]) == zoomServo && b.Param(s.servos[1]) == focusServo:
+		pulse := func(l Lens) uint16 { return uint16(shortPulse + l.Percent/100*(longPulse-shortPulse)) }
+		return &mav.ServoOutputRaw{TimeUsec: uint32(b.Now.Microseconds()), Servo13Raw: pulse(s.Zoom), Servo14Raw: pulse(s.Focus)}
 	}
 	return nil
 }
@@ -124,7 +142,10 @@ func (s *Shutter) runArduCopter(b *onboard.Board, cmd onboard.Command) onboard.R
 		s.Interval = 0
 	case mav.MAV_CMD_VIDEO_START_CAPTURE, mav.MAV_CMD_VIDEO_STOP_CAPTURE:
 		return failed
-	case mav.MAV_CMD_SET_CAMERA_ZOOM, mav.MAV_CMD_SET_CAMERA_FOCUS:
+	case mav.MAV_CMD_SET_CAMERA_ZOOM:
+		return resultOf(s.Zoom.drive(cmd), unsupported)
+	case mav.MAV_CMD_SET_CAMERA_FOCUS:
+		return resultOf(s.Focus.drive(cmd), unsupported)
 	default:
 		return unsupported
 	}
@@ -164,4 +185,6 @@ func (s *Shutter) Step(b *onboard.Board) {
 	if s.due(b) {
 		s.shoot(b)
 	}
+	s.Zoom.step(servoLensSpeed)
+	s.Focus.step(servoLensSpeed)
 }

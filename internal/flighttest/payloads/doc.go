@@ -1,0 +1,2 @@
+// Package payloads tests cameras, gimbals, grippers and winches when they are missing, faulty or behind a bad link.
+package payloads
