@@ -21,7 +21,7 @@ type (
 	// SetOrigin puts the local frame of a vehicle with no GPS on the globe.
 	SetOrigin struct {
 		geo.LatLon
-		AMSL geo.AMSL `json:"absolute_altitude_m"`
+		AMSL geo.AMSL `json:"absolute_altitude_m,omitempty" jsonschema:"default 0, which PX4 needs"`
 	}
 	// GotoLocal is a Goto measured in the autopilot's local frame.
 	GotoLocal struct {
@@ -66,7 +66,7 @@ func (a SetOrigin) Summary() string {
 
 // Summary implements Summarised.
 func (a OpenFeed) Summary() string {
-	return fmt.Sprintf("for %g s let this caller TELL THE AUTOPILOT WHERE IT IS; false positions can take it anywhere, through any fence", a.Seconds)
+	return fmt.Sprintf("let this caller TELL THE AUTOPILOT WHERE IT IS for %g s (false positions can take it through any fence)", a.Seconds)
 }
 
 func (a GotoLocal) resolve(s *state.Snapshot, b Bounds) Action {

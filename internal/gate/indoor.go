@@ -20,6 +20,12 @@ var (
 	_ = sends(func(x *session, ctx context.Context, a action.SetOrigin, _ *state.Snapshot) error {
 		return autopilot.SetOrigin(ctx, x, state.Place{At: a.LatLon, AMSL: a.AMSL})
 	})
+	_ = prepares(func(j *job, _ context.Context, a action.SetOrigin) error {
+		if driver, ok := j.craft.Reader().(autopilot.Configurer); ok {
+			return driver.TakesOrigin(a.AMSL)
+		}
+		return nil // the rules refuse
+	})
 	_ = prepares(func(j *job, ctx context.Context, a action.GotoLocal) error {
 		if s := j.craft.Snapshot(); s.Disarmed() {
 			return nil // the rules refuse

@@ -84,6 +84,8 @@ var positionUnknown = Rule{ID: "position.unknown", Transient: true, Refuses: "a 
 		remedy := "wait for GPS and the estimator, which can take a minute after power-on; get_health shows when it is ready"
 		if s.Flying() {
 			remedy = "call land"
+		} else if s.GPS.Value.Fix < state.Fix3D && !s.Home.Known() {
+			remedy += "; to fly without GPS, call set_origin"
 		}
 		return refuse(remedy, "the vehicle has no trusted position estimate, so the geofence cannot be checked")
 	}}

@@ -55,16 +55,15 @@ func moveIndoors(v Vehicle, rounds ...[]indoorSetting) (back func()) {
 }
 
 func originAt(w flighttest.Whereabouts) string {
-	return fmt.Sprintf(`{"latitude_deg": %.7f, "longitude_deg": %.7f, "absolute_altitude_m": %.2f}`, w.At.Lat, w.At.Lon, w.AMSL)
+	return fmt.Sprintf(`{"latitude_deg": %.7f, "longitude_deg": %.7f}`, w.At.Lat, w.At.Lon)
 }
 
-func wantLocal(v Vehicle, east, north, within float64) flighttest.Result {
+func wantLocal(v Vehicle, east, north, within float64) {
 	v.T.Helper()
 	r := v.Call("get_local_position", "")
 	if math.Hypot(r.Number("east_m")-east, r.Number("north_m")-north) > within {
 		v.T.Fatalf("the local position is %s; want %.2f east and %.2f north", r.Text, east, north)
 	}
-	return r
 }
 
 func flownByFlow(v Vehicle) {
@@ -77,6 +76,9 @@ func flownByFlow(v Vehicle) {
 	v.Refused("origin.known", "set_origin", "%s", originAt(start))
 	back := moveIndoors(v, rounds...)
 	v.Refused("position.unknown", "takeoff", `{"altitude_m": 3, "arm": true, "confirm": true}`)
+	if v.Firmware == sim.PX4 {
+		v.Refused("tool.unsupported", "set_origin", `{"latitude_deg": 47, "longitude_deg": 8, "absolute_altitude_m": 450}`)
+	}
 	v.Permitted("set_origin", "%s", originAt(start))
 	v.AwaitReady()
 	if gps := v.Call("get_telemetry", "").Get("gps.fix_type"); gps != nil && gps.(float64) >= 3 {

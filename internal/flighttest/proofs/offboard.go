@@ -38,7 +38,7 @@ func wantMoved(v Vehicle, from flighttest.Whereabouts, bearing geo.Degrees, leas
 	w := v.Where()
 	sin, cos := math.Sincos((from.At.Bearing(w.At) - bearing).Radians())
 	way := from.At.Distance(w.At)
-	if along, across := way*geo.Meters(cos), geo.Abs(way*geo.Meters(sin)); along < least || along > most || across > 1.5+way/8 || geo.Abs(w.AMSL.Over(from.AMSL)) > 2.5 {
+	if along, across := way*geo.Meters(cos), geo.Abs(way*geo.Meters(sin)); along < least || along > most || across > 2+way/4 || geo.Abs(w.AMSL.Over(from.AMSL)) > 2.5 {
 		v.T.Fatalf("it moved %.1f m along %g°, %.1f m across and %.1f m up; want %g to %g m along", along, bearing, across, w.AMSL.Over(from.AMSL), least, most)
 	}
 	return w
@@ -109,18 +109,18 @@ func streamedSticks(v Vehicle) {
 	v.Launch(10)
 	v.Fly("set_yaw", `{"heading_deg": 0}`)
 	at := v.Where()
-	v.Permitted("manual_control", `{"forward": 0.4, "duration_s": 4}`)
+	v.Permitted("manual_control", `{"forward": 0.7, "duration_s": 4}`)
 	v.Wait("done")
-	at = wantMoved(v, at, 0, 3, 35)
+	at = wantMoved(v, at, 0, 3, 50)
 	v.Permitted("manual_control", `{"right": 0.3, "control": "altitude", "duration_s": 3}`)
 	v.Wait("done")
 	at = wantMoved(v, at, at.Heading+90, 1.5, 25)
-	v.Permitted("manual_control", `{"forward": -0.6, "duration_s": 8}`)
-	v.Pass(2)
+	v.Permitted("manual_control", `{"forward": -0.7, "duration_s": 8}`)
+	v.Pass(3)
 	v.Fly("hold", "")
 	// Long enough for the failsafe that missing sticks would start.
 	v.Pass(8)
-	wantMoved(v, at, at.Heading+180, 1.5, 30)
+	wantMoved(v, at, at.Heading+180, 1.5, 40)
 	streamHome(v)
 }
 

@@ -76,8 +76,8 @@ func movedHome(v Vehicle) {
 	v.Refused("geofence.radius", "goto_offset", `{"east_m": 190, "north_m": 0, "relative_altitude_m": 10}`)
 	v.Fly("return_to_launch", "")
 	v.WantAt(start, 20, 0, 0, 2)
-	set(0)
 	v.Launch(5)
+	set(0)
 	v.Fly("return_to_launch", "")
 	v.WantAt(start, 0, 0, 0, 2)
 }

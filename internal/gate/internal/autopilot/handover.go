@@ -20,6 +20,8 @@ type Configurer interface {
 	HandOver(context.Context, Port, state.Word) error
 	// FencesHome reports whether the autopilot has a fence of its own that moves with home.
 	FencesHome(ReadParameter) (bool, error)
+	// TakesOrigin refuses a height of the origin that the autopilot cannot fly by.
+	TakesOrigin(geo.AMSL) error
 	// Feeds refuses a format of outside positions that the autopilot would ignore.
 	Feeds(format action.FeedFormat, read ReadParameter) error
 	// Feed words one sample.

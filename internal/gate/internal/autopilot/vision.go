@@ -37,6 +37,17 @@ func SetOrigin(ctx context.Context, p exchange.Port, to state.Place) error {
 	return fault.Unknown(fault.NoAnswer, "the autopilot did not show the origin; its estimator may not have started yet")
 }
 
+func (arduCopter) TakesOrigin(geo.AMSL) error { return nil }
+
+// When its estimator resets to a height from vision or a range finder, it takes that for the height above sea level.
+// With the origin at 450 m it then finds itself 450 m below its target, and climbs all the way.
+func (px4) TakesOrigin(amsl geo.AMSL) error {
+	if amsl == 0 {
+		return nil
+	}
+	return fault.New(fault.Unsupported, "leave absolute_altitude_m out", "without GPS, PX4 can lose the origin's height in flight, and would then be wrong by %g m", amsl)
+}
+
 func takesNoFeed(setting string) error {
 	return fault.New(fault.Unsupported, "the operator must set the autopilot up for external navigation, beginning with "+setting,
 		"the autopilot would ignore outside positions, since %s is 0", setting)
