@@ -64,7 +64,7 @@ func reportGripper(told string) func(gate.Outcome, *invocation) gripperEffect {
 }
 
 var openGripper = command(spec{Name: "open_gripper", Tier: action.Fly, Idempotent: true, Keywords: "release drop deliver cargo package load parcel let go", Offered: withGripper,
-	Description: "Open the gripper and let its load go. On the ground that needs nothing more. In the air the operator must approve, and the load must come down " +
+	Description: "Open the gripper and let its load go. On the ground that needs no approval. In the air the operator must approve, and the load must come down " +
 		"inside the geofence and clear of keep-out zones: hover low, or land first."},
 	always[none](action.OpenGripper{}), reportGripper("open"))
 

@@ -83,7 +83,9 @@ func TestADriveEndsWhateverHappens(t *testing.T) {
 
 func TestABadRadioDoesNotLengthenAWinchsMoves(t *testing.T) {
 	flighttest.Both(t, flighttest.Setup{}, func(t *testing.T, f *flighttest.Flight) {
-		f.AwaitReady()
+		if f.AwaitReady(); f.Firmware == sim.PX4 {
+			f.Permitted("set_parameter", `{"name": "COM_PREARM_MODE", "value": 2}`)
+		}
 		f.Sim.SetFaults(badRadio)
 		f.Pass(5)
 		for range 6 {

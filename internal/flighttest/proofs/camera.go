@@ -28,6 +28,8 @@ var _ = add(
 	Proof{Name: "Camera/Interval", Shows: intervalMethods, Simulated: both, Run: provePhotoInterval},
 	Proof{Name: "Camera/Lens", Shows: lensMethods, Simulated: both, Run: func(v Vehicle) { proveLens(v, 20) }},
 	Proof{Name: "Camera/Trigger", Shows: photoMethods, Simulated: px4, Real: px4, Setup: px4Trigger, Run: provePhotos},
+	Proof{Name: "Camera/TriggerInterval", Shows: map[string][]string{"set_photo_interval": intervalMethods["set_photo_interval"]},
+		Simulated: px4, Real: px4, Setup: px4Trigger, Run: proveTriggerInterval},
 	Proof{Name: "Camera/Servos", Shows: joinedMethods(photoMethods, intervalMethods, lensMethods), Simulated: ardupilot, Real: ardupilot, Setup: wiredCamera,
 		Run: func(v Vehicle) {
 			defer v.fitDevice(map[string]float64{"CAM1_TYPE": 1, "SERVO13_FUNCTION": 180, "SERVO14_FUNCTION": 92})()
@@ -98,6 +100,32 @@ func provePhotoInterval(v Vehicle) {
 	v.Pass(9)
 	v.wantReading("the number of photos after a stop and three more", count(), stopped+3, 0)
 	wantFilm(v, "the count is true", func(f *payload.Film) bool { return float64(len(f.Photos)) == stopped+3 && f.Interval == 0 })
+}
+
+// PX4 reads TRIG_MODE as its trigger starts. Its SITL cannot reboot, so there the shell starts the trigger again.
+func proveTriggerInterval(v Vehicle) {
+	restart := func() {
+		if v.Flight != nil {
+			v.Reboot()
+			return
+		}
+		v.Permitted("run_shell_command", `{"command": "camera_trigger stop"}`)
+		v.Permitted("run_shell_command", `{"command": "camera_trigger start"}`)
+	}
+	defer restart()
+	defer v.changeParameter("TRIG_MODE", 1)()
+	if v.Flight == nil {
+		defer v.changeParameter("TRIG_INTERVAL", 40)() // the interval is stored there
+	}
+	restart()
+	count := func() float64 { return float64(len(deviceRows(v.Call("list_photos", ""), "photos"))) }
+	v.wantConfirmed(v.Call("set_photo_interval", `{"interval_s": 2}`))
+	v.Pass(9)
+	v.Call("set_photo_interval", `{"interval_s": 0}`)
+	stopped := count()
+	v.wantReading("the number of photos", stopped, 5.5, 0.5)
+	v.Pass(5)
+	v.wantReading("the number of photos after the stop", count(), stopped, 0)
 }
 
 // proveLens needs the percent that the lens moves in a second.

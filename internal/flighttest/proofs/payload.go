@@ -13,13 +13,13 @@ import (
 
 var _ = add(
 	Proof{Name: "Payload/Gripper", Shows: map[string][]string{"open_gripper": {"gripper.Release"}, "close_gripper": {"gripper.Grab"}},
-		Simulated: both, Real: ardupilot, Run: proveGripper},
+		Simulated: both, Real: both, Run: proveGripper},
 	Proof{Name: "Payload/Winch", Simulated: both, Real: ardupilot, Run: proveWinch, Shows: map[string][]string{"get_winch_status": {"winch.SubscribeStatus"},
 		"move_winch": {"winch.RelativeLengthControl", "winch.RateControl"}, "set_winch": {"winch.Hold", "winch.Retract"}, "release_winch": {"winch.Relax"}}},
 	// Only a winch that is a MAVLink component knows these.
 	Proof{Name: "Payload/WinchRoutines", Simulated: px4, Run: proveWinchRoutines, Shows: map[string][]string{
 		"set_winch": {"winch.Lock", "winch.LoadLine", "winch.LoadPayload"}, "release_winch": {"winch.Deliver", "winch.AbandonLine"}}},
-	Proof{Name: "Payload/Tune", Shows: map[string][]string{"play_tune": {"tune.PlayTune"}}, Simulated: both, Run: proveTune},
+	Proof{Name: "Payload/Tune", Shows: map[string][]string{"play_tune": {"tune.PlayTune"}}, Simulated: both, Real: px4, Run: proveTune},
 )
 
 // fitDevice sets the parameters that give ArduCopter a device, each from 0, and reboots it. It returns the undoing.
@@ -87,10 +87,24 @@ func deviceRows(r flighttest.Result, path string) (rows []map[string]any) {
 
 func proveGripper(v Vehicle) {
 	defer v.fitRealDevice(map[string]float64{"GRIP_ENABLE": 1, "GRIP_TYPE": 1, "SERVO9_FUNCTION": 28})()
+	servo := "servo9_raw"
+	if v.Firmware == sim.PX4 {
+		servo = "servo8_raw"
+		defer v.changeParameter("PWM_MAIN_FUNC8", 430)()
+		v.Refused("gripper.unpowered", "open_gripper", "")
+		defer v.changeParameter("COM_PREARM_MODE", 2)()
+	}
 	wantJaws := func(r flighttest.Result, open bool) {
 		v.T.Helper()
 		v.Want(r, "confirmed", v.Firmware == sim.ArduPilot)
 		wantDevice(v, "the jaws have moved", func(g *payload.Gripper) bool { return g.Open == open })
+		if v.Flight == nil {
+			const middle = 1500
+			pulse := deviceRows(v.Call("watch_message", `{"message": "SERVO_OUTPUT_RAW", "count": 2}`), "frames")[1]["fields"].(map[string]any)[servo].(float64)
+			if pulse < 1000 || pulse < middle != open {
+				v.T.Fatalf("the gripper's servo gets %g µs", pulse)
+			}
+		}
 	}
 	wantJaws(v.Call("open_gripper", ""), true)
 	wantJaws(v.Call("close_gripper", ""), false)
@@ -160,4 +174,10 @@ func proveTune(v Vehicle) {
 	v.Call("play_tune", `{"tune": %q}`, tune)
 	v.Pass(1)
 	wantDevice(v, "the buzzer has the whole tune", func(z *payload.Buzzer) bool { return z.Tune == tune })
+	if v.Flight == nil {
+		// No message tells of a tune, but PX4's shell shows the last note that went to the buzzer.
+		v.Pass(6)
+		v.Call("play_tune", `{"tune": "T120 L4 O4 A"}`)
+		v.Says(v.Permitted("run_shell_command", `{"command": "listener tune_control"}`), "frequency: 1760", "duration: 437500")
+	}
 }

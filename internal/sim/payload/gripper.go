@@ -12,6 +12,7 @@ import (
 const (
 	// px4GripperOutput is the function of an output that drives a gripper.
 	px4GripperOutput = 430
+	alwaysPrearmed   = 2
 	jawsTake         = time.Second
 )
 
@@ -22,17 +23,20 @@ type Gripper struct {
 	OpenedAt airframe.Vec
 
 	power
-	px4, on      bool
-	enable, kind onboard.Param
-	moving       time.Duration
-	order        onboard.Command
+	px4, on bool
+	// told is the latest command. PX4 keeps it until its outputs come alive, at the arming.
+	told                 bool
+	enable, kind, prearm onboard.Param
+	moving               time.Duration
+	order                onboard.Command
 }
 
 // NewGripper fits the gripper.
 func NewGripper(h *onboard.Hardware, px4 bool) *Gripper {
 	if px4 {
 		output := h.Params.Add("PWM_AUX_FUNC8", mav.MAV_PARAM_TYPE_INT32, px4GripperOutput)
-		return &Gripper{px4: true, kind: h.Params.Add("PD_GRIPPER_TYPE", mav.MAV_PARAM_TYPE_INT32, 0), enable: output}
+		return &Gripper{px4: true, kind: h.Params.Add("PD_GRIPPER_TYPE", mav.MAV_PARAM_TYPE_INT32, 0), enable: output,
+			prearm: h.Params.Add("COM_PREARM_MODE", mav.MAV_PARAM_TYPE_INT32, 0)}
 	}
 	return &Gripper{enable: h.Params.Add("GRIP_ENABLE", mav.MAV_PARAM_TYPE_INT8, 1), kind: h.Params.Add("GRIP_TYPE", mav.MAV_PARAM_TYPE_INT8, 1)}
 }
@@ -61,11 +65,8 @@ func (g *Gripper) run(b *onboard.Board, cmd onboard.Command) onboard.Result {
 	case !open && cmd.P2 != mav.GRIPPER_ACTION_GRAB, g.px4 && b.Param(g.kind) < 0, !g.px4 && b.Param(g.enable) == 0:
 		return failed
 	case !wired:
-	case open != g.Open:
-		g.Open, g.moving, g.order = open, jawsTake, cmd
-		if open {
-			g.OpenedAt = b.Craft.Pos
-		}
+	case open != g.told:
+		g.told, g.moving, g.order = open, jawsTake, cmd
 		g.say(b, "releasing", "grabbing")
 		if g.px4 {
 			return mav.MAV_RESULT_IN_PROGRESS
@@ -84,7 +85,7 @@ func (g *Gripper) say(b *onboard.Board, open, closed string) {
 		return
 	}
 	word := closed
-	if g.Open {
+	if g.told {
 		word = open
 	}
 	m := &mav.Statustext{Severity: mav.MAV_SEVERITY_INFO}
@@ -96,6 +97,11 @@ func (g *Gripper) say(b *onboard.Board, open, closed string) {
 func (g *Gripper) Step(b *onboard.Board) {
 	g.wired(b)
 	takeItems(b, func(cmd onboard.Command) { g.run(b, cmd) }, mav.MAV_CMD_DO_GRIPPER)
+	if g.Open != g.told && (!g.px4 || b.Armed || b.Param(g.prearm) == alwaysPrearmed) {
+		if g.Open = g.told; g.Open {
+			g.OpenedAt = b.Craft.Pos
+		}
+	}
 	if g.moving <= 0 {
 		return
 	}

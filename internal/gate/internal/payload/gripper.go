@@ -19,6 +19,8 @@ const (
 	px4GripperOutput = 430
 	// magnet is the GRIP_TYPE that says when it starts, and never that it has finished.
 	magnet = 2
+	// alwaysPrearmed is the COM_PREARM_MODE in which PX4 surely drives its servos while disarmed.
+	alwaysPrearmed = 2
 )
 
 var px4Outputs = func() (names []string) {
@@ -45,14 +47,31 @@ func (b *Bay) GripperLacks(ctx context.Context) error {
 	return unsupported("the operator can check ArduCopter's GRIP_ENABLE and GRIP_TYPE, or that a PX4 output has the gripper's function", "no gripper is set up")
 }
 
+// gripperReady refuses what a disarmed PX4 accepts and keeps for later: the jaws would move at the next arming.
+func (b *Bay) gripperReady(ctx context.Context) error {
+	if err := b.GripperLacks(ctx); err != nil {
+		return err
+	}
+	s := b.Snapshot()
+	if !isPX4(&s) || !s.Disarmed() {
+		return nil
+	}
+	mode, err := exchange.ReadParameter(ctx, b.Line(s.Identity.Component), "COM_PREARM_MODE", exchange.Bytewise)
+	if err == nil && mode.Value != alwaysPrearmed {
+		return fault.New("gripper.unpowered", "use it while armed, or ask the operator to set COM_PREARM_MODE to 2; nobody should reach under an armed vehicle",
+			"PX4 does not drive the gripper while disarmed, and would carry this out at the next arming")
+	}
+	return err
+}
+
 // OpenGripper plans a release.
 func (b *Bay) OpenGripper(ctx context.Context, _ *action.OpenGripper) (Work, error) {
-	return b.grip(mav.GRIPPER_ACTION_RELEASE, "the gripper's opening", "Gripper load releasing", "Gripper load released"), b.GripperLacks(ctx)
+	return b.grip(mav.GRIPPER_ACTION_RELEASE, "the gripper's opening", "Gripper load releasing", "Gripper load released"), b.gripperReady(ctx)
 }
 
 // CloseGripper plans a grab.
 func (b *Bay) CloseGripper(ctx context.Context, _ *action.CloseGripper) (Work, error) {
-	return b.grip(mav.GRIPPER_ACTION_GRAB, "the gripper's closing", "Gripper load grabbing", "Gripper load grabbed"), b.GripperLacks(ctx)
+	return b.grip(mav.GRIPPER_ACTION_GRAB, "the gripper's closing", "Gripper load grabbing", "Gripper load grabbed"), b.gripperReady(ctx)
 }
 
 // grip takes ArduCopter's texts for its report. It says them again for a repeat, so a lost one is mended.

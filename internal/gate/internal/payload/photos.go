@@ -3,7 +3,6 @@ package payload
 import (
 	"cmp"
 	"context"
-	"maps"
 	"math"
 	"slices"
 	"time"
@@ -230,14 +229,15 @@ func (b *Bay) Photos(ctx context.Context, id int, from *int) (state.PhotoList, e
 		return state.PhotoList{}, err
 	}
 	list := state.PhotoList{Camera: c.ID, Count: b.count(ctx, c)}
-	known := func() map[int]state.PhotoRecord {
-		b.mu.Lock()
-		defer b.mu.Unlock()
-		return maps.Clone(b.album(c.component).photos)
-	}
-	end := slices.Max(append(slices.Collect(maps.Keys(known())), -1)) + 1
+	end := 0
 	if list.Count != nil && *list.Count > 0 {
 		end = *list.Count
+	} else if newest, ok := b.photoSince(c, 0, 0); ok && c.kind == px4Trigger {
+		end = newest.Index + 1 // its numbers start again when the trigger does
+	} else if ok {
+		b.mu.Lock()
+		end = slices.Max(append(slices.Clone(b.album(c.component).order), 0)) + 1
+		b.mu.Unlock()
 	}
 	start := max(end-PhotoPage, 0)
 	if from != nil {
