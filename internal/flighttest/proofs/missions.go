@@ -1,7 +1,9 @@
 package proofs
 
 import (
+	"bytes"
 	"fmt"
+	"image/png"
 
 	"mavgate/internal/flighttest"
 	"mavgate/internal/geo"
@@ -17,6 +19,7 @@ var _ = add(
 		"get_mission_items": nil,
 	}},
 	Proof{Name: "Missions/ChangedByAnotherStation", Simulated: both, Run: missionChanged, Shows: map[string][]string{"get_mission_status": {"mission_raw.SubscribeMissionChanged"}}},
+	Proof{Name: "Missions/Rehearsal", Simulated: both, Real: both, Run: missionRehearsal, Shows: map[string][]string{"rehearse_mission": nil}},
 	Proof{Name: "Missions/HeadingHoldAndLanding", Simulated: both, Real: both, Run: missionItemsAct, Shows: map[string][]string{"start_mission": nil}},
 	Proof{Name: "Missions/PatternThroughAFile", Simulated: both, Real: both, Run: missionThroughAFile, Shows: map[string][]string{
 		"save_mission": nil, "list_files": nil, "abort_mission": nil, "fly_mission": nil,
@@ -75,6 +78,30 @@ func missionChanged(v Vehicle) {
 	v.Flight.Upload(theirs)
 	v.Says(v.Call("get_mission_status", `{"wait_s": 20}`), `"paused"`, "someone else has changed it")
 	v.Fly("return_to_launch", "")
+}
+
+// The vehicle's own clock times the flight that was rehearsed.
+func missionRehearsal(v Vehicle) {
+	const mission = `{"pattern": {"shape": "rectangle", "length_m": %d, "width_m": 30, "relative_altitude_m": 12, "speed_m_s": 5}, "ending": "return"%s}`
+	refused := v.Call("rehearse_mission", mission, 400, "")
+	v.Want(refused, "would_start", false)
+	v.Says(refused, "geofence.radius")
+	r := v.Call("rehearse_mission", mission, 60, "")
+	v.Want(r, "would_start", true)
+	v.Want(r, "finished", true)
+	v.Want(v.Call("get_telemetry", ""), "armed", false)
+	if _, err := png.Decode(bytes.NewReader(r.Picture)); err != nil || geo.Abs(r.Number("distance_m")-180) > 20 {
+		v.T.Fatalf("the rehearsal gave %s, and its picture %v", r.Text, err)
+	}
+
+	view, _ := v.Gate.View("")
+	v.Call("start_mission", mission, 60, `, "arm": true, "confirm": true`)
+	began := view.Snapshot().Clock
+	missionEnd(v)
+	took, rehearsed := (view.Snapshot().Clock - began).Seconds(), r.Number("duration_s")
+	if v.T.Logf("rehearsed in %.0f s, and flown in %.0f s", rehearsed, took); geo.Abs(took/rehearsed-1) > 0.2 {
+		v.T.Fatal("that is more than a fifth off")
+	}
 }
 
 func missionItemsAct(v Vehicle) {
