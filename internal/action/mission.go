@@ -83,8 +83,17 @@ func (m FlyMission) remainder(s *state.Snapshot) FlyMission {
 	here := state.Point{LatLon: p.At, Height: p.Height}
 	m.Ending, m.Waypoints = mission.Route.Ending, slices.Clone(items[first:])
 	lead := Waypoint{Point: here, Speed: items[min(first, len(items)-1)].Speed}
-	if !m.Continues {
-		lead.PhotoEvery, lead.Camera = cameraAfter(items[:first])
+	lead.PhotoEvery, lead.Camera = cameraAfter(items[:first])
+	starts := lead.PhotoEvery != nil || lead.Camera != ""
+	// A skip may pass over the item that would have stopped the camera.
+	shooting, filming := cameraAfter(items[:mission.Behind])
+	if shooting != nil && lead.PhotoEvery == nil {
+		lead.PhotoEvery = new(geo.Meters(0))
+	}
+	if m.Continues {
+		lead.Camera = ""
+	} else if filming != "" && lead.Camera == "" {
+		lead.Camera = state.StopVideo
 	}
 	switch {
 	case first == len(items) && m.Ending == state.EndReturn:
@@ -100,16 +109,34 @@ func (m FlyMission) remainder(s *state.Snapshot) FlyMission {
 		}
 		m.Waypoints = slices.Insert(m.Waypoints, 0, lead)
 	case lead.PhotoEvery != nil || lead.Camera != "":
-		lead.Point = items[first].Point
+		if m.Continues {
+			lead.Point = items[first-1].Point
+		} else if starts || !s.Flying() {
+			lead.Point = items[first].Point
+		}
 		m.Waypoints = slices.Insert(m.Waypoints, 0, lead)
 	}
-	// A launch from other ground must not move the route up or down. A smaller difference is the barometer's drift.
-	if shift := mission.Origin.AMSL.Over(LaunchPoint(s).AMSL); geo.Abs(shift) > offLeg {
-		for i := range m.Waypoints {
-			m.Waypoints[i].Height = m.Waypoints[i].Height.Raised(shift)
+	_, shift := Relaunched(s)
+	for i := range m.Waypoints {
+		if w := &m.Waypoints[i]; w.Point != here {
+			w.Height = w.Height.Raised(shift)
 		}
 	}
 	return m
+}
+
+// Relaunched tells how far the latest launch point is from the mission's, if it is another, and what must be added to
+// the mission's heights so that the route stays where it was. Less than these differences is the error of GPS.
+func Relaunched(s *state.Snapshot) (away, shift geo.Meters) {
+	const elsewhere, otherGround = 10, 5
+	launch, origin := LaunchPoint(s), s.Mission.Origin
+	if away = launch.At.Distance(origin.At); away <= elsewhere {
+		return 0, 0
+	}
+	if shift = origin.AMSL.Over(launch.AMSL); geo.Abs(shift) <= otherGround {
+		shift = 0
+	}
+	return away, shift
 }
 
 // offLeg is how far from its leg a vehicle may be and still fly straight on.

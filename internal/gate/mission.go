@@ -134,12 +134,16 @@ func stageOf(a action.FlyMission, plan autopilot.Plan, count int) *state.Stage {
 
 // enter moves a mission to the start of a stage.
 func enter(m *state.Mission, a action.FlyMission, stage *state.Stage, s state.Snapshot) {
-	if a.From != 0 {
-		m.LeftOut += max(stage.First-m.Behind, 0)
+	// What lies ahead again is no longer left out.
+	var leftOut [][2]int
+	for _, run := range append(slices.Clip(m.LeftOut), [2]int{m.Behind + 1, a.From - 1}) {
+		if run[1] = min(run[1], stage.First); run[0] <= run[1] {
+			leftOut = append(leftOut, run)
+		}
 	}
 	p := s.Position.Value
 	m.Stage, m.Cleared, m.Superseded = stage, m.Doubts, false
-	m.Status, m.Standing = state.Running, state.Standing{Behind: stage.First, LeftOut: min(m.LeftOut, stage.First), Uptime: s.Uptime,
+	m.Status, m.Standing = state.Running, state.Standing{Behind: stage.First, LeftOut: leftOut, Uptime: s.Uptime,
 		Missed: slices.DeleteFunc(slices.Clone(m.Missed), func(item int) bool { return item > stage.First })}
 	m.Seen = state.Point{LatLon: p.At, Height: p.Height}
 	m.Revision++
@@ -170,9 +174,9 @@ func (x *session) startStage(ctx context.Context, m state.Mission, plan autopilo
 	return true, err
 }
 
-// stopMission moves only a vehicle that is flying a mission: it must not cancel the landing that ended one.
+// stopMission moves only a vehicle that is flying a mission: it must not cancel a landing or a return, which may still be on its way.
 func (x *session) stopMission(ctx context.Context, a action.StopMission, s *state.Snapshot) (err error) {
-	if !s.Disarmed() && (s.Mission.Status == state.Running || s.Heartbeat.Value.Mode.Word == state.InMission) {
+	if !s.Disarmed() && (s.Mission.Status == state.Running || s.Order.Status != state.Running && s.Heartbeat.Value.Mode.Word == state.InMission) {
 		err = x.hold(ctx)
 	}
 	if a.Abort && (err == nil || fault.From(err).OutcomeUnknown) {

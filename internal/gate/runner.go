@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mavgate/internal/action"
+	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/autopilot"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/gate/internal/journal"
@@ -22,6 +23,8 @@ const (
 	recheckAfter = time.Minute
 	// mostMisreads is how many read-backs in a row may fail, from a vehicle that is heard, before the mission is not trusted.
 	mostMisreads = 5
+	// dropouts is how many silences in a row a read-back outlasts. That is too short for anyone to change a mission unheard.
+	dropouts = 2
 )
 
 var (
@@ -76,6 +79,9 @@ type missionCheck struct {
 	looked, agreed time.Time
 	tried          time.Time
 	misreads       int
+	// doubts is their count at the last look, and doubted when that last rose.
+	doubts  int
+	doubted time.Time
 }
 
 func (g *Gate) checkMission(c *craft) {
@@ -104,6 +110,16 @@ func (k *missionCheck) look() {
 		k.craft.DoubtMission()
 		return
 	}
+	if m.Doubts != k.doubts {
+		k.doubts, k.doubted = m.Doubts, s.Now
+	}
+	// PX4's id is a checksum of the items, and saves reading them.
+	if m.StoredID != 0 && s.Stored.ID == m.StoredID {
+		if (m.Cleared != m.Doubts || m.Unsure != 0) && s.Progress.At.After(k.doubted) {
+			k.craft.ConfirmMission(m.Stage, m.Doubts)
+		}
+		return
+	}
 	overdue := s.Stored.ID == 0 && s.Now.Sub(k.agreed) > recheckAfter+time.Duration(m.Stage.Stored)*time.Second
 	if (m.Cleared != m.Doubts || m.Unsure != 0 || overdue) && s.Now.Sub(k.tried) >= retryAfter {
 		k.craft.lists.borrow(k.gate.life, func(ctx context.Context) { k.readBack(ctx, m) })
@@ -125,15 +141,17 @@ func (k *missionCheck) readBack(ctx context.Context, m *state.Mission) {
 	if now := k.craft.Snapshot(); !ok || now.Mission.Stage != m.Stage || now.Mission.Superseded {
 		return
 	}
-	stored, err := exchange.Download(ctx, k.craft, mav.MAV_MISSION_TYPE_MISSION)
+	stored, err := exchange.DownloadThrough(ctx, k.craft, mav.MAV_MISSION_TYPE_MISSION, dropouts)
 	s := k.craft.Snapshot()
 	switch {
+	case err == nil && k.suspect(&s):
+		k.craft.DoubtMission() // it may have changed behind the reading
 	case err == nil && autopilot.Digest(stored, driver.FirstItem()) == m.Stage.Digest:
 		k.agreed, k.misreads = s.Now, 0
-		k.craft.ConfirmMission(m.Stage, m.Doubts)
+		k.craft.ConfirmMission(m.Stage, s.Mission.Doubts)
 	case err == nil:
 		k.distrust("the mission on the autopilot is no longer the one that mavgate checked: someone else has changed it")
-	case ctx.Err() == nil && s.Connected():
+	case ctx.Err() == nil && s.Connected() && !fault.Is(err, fault.LinkLost):
 		k.tried = s.Now
 		if k.misreads++; k.misreads >= mostMisreads && m.Cleared != m.Doubts {
 			k.distrust(fmt.Sprintf("the mission on the autopilot could not be read back, so it may not be the one that mavgate checked (%v)", err))

@@ -85,16 +85,21 @@ var reserve = Rule{ID: "battery.reserve", Refuses: "a mission that would not be 
 			flight.Round(time.Second), max(left, 0), charge, in.Limits.ReturnBattery, endurance.Round(time.Second), basis)
 	}}
 
+// landsSooner reports whether the mission under way has the vehicle on the ground before a return would.
+func landsSooner(s *state.Snapshot, l Limits) bool {
+	p, located := s.Pose()
+	m := &s.Mission
+	return located && m.Status == state.Running && m.Route.Ending != state.EndHold && m.TimeLeft > 0 &&
+		m.TimeLeft <= timeHome(state.Point{LatLon: p.At, Height: p.Height}, s, l)
+}
+
 // mustTurnBack says why the vehicle has to set off now to be home with the reserve, or gives "".
 func mustTurnBack(s *state.Snapshot, l Limits) string {
 	p, located := s.Pose()
-	if !located || !s.Home.Known() || l.ReturnBattery == 0 {
+	if !located || !s.Home.Known() || l.ReturnBattery == 0 || landsSooner(s, l) {
 		return ""
 	}
 	way := timeHome(state.Point{LatLon: p.At, Height: p.Height}, s, l)
-	if m := &s.Mission; m.Status == state.Running && m.Route.Ending != state.EndHold && m.TimeLeft > 0 {
-		way = min(way, m.TimeLeft) // its own landing may be nearer
-	}
 	if left, known := ChargeAfter(way, s, l); !known || left > l.ReturnBattery {
 		return ""
 	}

@@ -70,6 +70,7 @@ func Plotted(a action.Action, s *state.Snapshot, l Limits) action.Action {
 	if !ok || !located || s.Anchor == nil || m.Ending == "" {
 		return a
 	}
+	const near geo.Meters = 5
 	whole, here := l.Fence(*s.Anchor), state.Point{LatLon: p.At, Height: min(max(p.Height, l.MinAltitude), l.MaxAltitude)}
 	// way gives the points after from. Where there is no way, the rules refuse the straight one.
 	way := func(from geo.LatLon, to action.Waypoint) (points []action.Waypoint) {
@@ -80,7 +81,13 @@ func Plotted(a action.Action, s *state.Snapshot, l Limits) action.Action {
 		return points
 	}
 	if m.Of != "" && len(m.Waypoints) > 0 {
-		m.Waypoints = append(way(p.At, m.Waypoints[0]), m.Waypoints...)
+		first := m.Waypoints[0]
+		lead := way(p.At, first)
+		// As from the ground, the climb comes first.
+		if s.Flying() && first.Height.Over(p.Height) > near && p.At.Distance(first.LatLon) > near {
+			lead = slices.Insert(lead, 0, action.Waypoint{Point: state.Point{LatLon: p.At, Height: first.Height}, Speed: first.Speed})
+		}
+		m.Waypoints = append(lead, m.Waypoints...)
 	}
 	if m.Ending != state.EndReturn || len(m.Waypoints) == 0 && m.Of == "" {
 		return m
@@ -90,10 +97,12 @@ func Plotted(a action.Action, s *state.Snapshot, l Limits) action.Action {
 		last = m.Waypoints[n-1].Point
 	}
 	home := action.Waypoint{Point: state.Point{LatLon: action.LaunchPoint(s).At, Height: last.Height}, Speed: new(homeSpeed(s, l))}
+	if away, _ := action.Relaunched(s); m.Of != "" && away > 0 {
+		home.LatLon = s.Mission.Origin.At
+	}
 	m.Waypoints = slices.Clip(m.Waypoints)
 	// The operator's return height is what clears the obstacles on the way.
-	const nearHome geo.Meters = 5
-	if height := min(s.Settings.ReturnHeight.Value, l.MaxAltitude); height.Over(last.Height) > straightUp && last.Distance(home.LatLon) > nearHome {
+	if height := min(s.Settings.ReturnHeight.Value, l.MaxAltitude); height.Over(last.Height) > straightUp && last.Distance(home.LatLon) > near {
 		home.Height = height
 		m.Waypoints = append(m.Waypoints, action.Waypoint{Point: state.Point{LatLon: last.LatLon, Height: height}, Speed: home.Speed})
 	}

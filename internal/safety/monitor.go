@@ -65,7 +65,10 @@ func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 	}
 	if charge, known := (Input{State: s}).charge(); known && l.LandBattery > 0 && charge <= l.LandBattery {
 		land("battery.critical", fmt.Sprintf("the battery is down to %g %%", charge))
-	} else if known && l.ReturnBattery > 0 && charge <= l.ReturnBattery {
+	} else if low := known && l.ReturnBattery > 0 && charge <= l.ReturnBattery; low && landsSooner(s, l) {
+		dangers = append(dangers, Danger{Kind: "battery.low", Keeps: true, After: debounce,
+			Why: fmt.Sprintf("the battery is down to %g %%; flying on to the mission's own landing, which is sooner than a return", charge)})
+	} else if low {
 		goHome("battery.low", fmt.Sprintf("the battery is down to %g %%", charge))
 	} else if why := mustTurnBack(s, l); why != "" && !mode.Descends() {
 		goHome("battery.reserve", why)

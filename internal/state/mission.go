@@ -51,9 +51,12 @@ type Standing struct {
 	Active bool `json:"active,omitempty"`
 	// Unsure is the first item that rests on the autopilot's word alone since the last read-back, or 0.
 	Unsure int `json:"unsure,omitempty"`
-	// Missed are the items that the autopilot skipped, and LeftOut counts those that a caller did.
-	Missed  []int `json:"missed,omitempty"`
-	LeftOut int   `json:"left_out,omitempty"`
+	// Missed are the items that the autopilot skipped, and LeftOut the first and last of each run that a caller did.
+	Missed  []int    `json:"missed,omitempty"`
+	LeftOut [][2]int `json:"left_out,omitempty"`
+	// StoredID is PX4's id for this stage, once it is active, and Pace the highest speed that a caller has set during it.
+	StoredID uint32    `json:"stored_id,omitempty"`
+	Pace     geo.Speed `json:"pace_m_s,omitempty"`
 	// Seen is where the vehicle was last seen on the mission, and Uptime the autopilot's time since boot then.
 	Seen   Point         `json:"seen"`
 	Uptime time.Duration `json:"uptime_ns"`
@@ -85,6 +88,14 @@ func (m *Mission) Count() int {
 
 // Current is the item being flown to, or the last once all are behind.
 func (m *Mission) Current() int { return min(m.Behind+1, m.Count()) }
+
+// LeftOutCount counts the items that a caller skipped.
+func (m *Mission) LeftOutCount() (n int) {
+	for _, run := range m.LeftOut {
+		n += run[1] - run[0] + 1
+	}
+	return n
+}
 
 // Open reports whether the mission can still be carried on.
 func (m *Mission) Open() bool { return m.Route != nil && m.Status != Done && !m.Closed }

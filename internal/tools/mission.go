@@ -92,6 +92,10 @@ var resumeMission = prepared(spec{Name: "resume_mission", Tier: action.Fly, Keyw
 		if s.Mission.Status == state.Running && a.Item == nil {
 			return nil, fault.New("mission.running", "call wait; or give item, to skip", "mission %s is running already, at item %d of %d", s.Mission.ID, s.Mission.Current(), s.Mission.Count())
 		}
+		if away, shift := action.Relaunched(&s); away > 0 && s.Mission.Open() {
+			c.note = fmt.Sprintf("the latest launch point is %.0f m from where the mission began: its heights are moved by %+.0f m to keep the route where it was, "+
+				"and its own return goes to where it began, but return_to_launch to the latest", away, shift)
+		}
 		return a.resumption(&s)
 	}, reportMission)
 

@@ -178,6 +178,10 @@ func whatNext(s *state.Snapshot) string {
 		return "the " + string(s.Commander()) + " has the aircraft; tell your human"
 	case s.Order.Status == state.Running && s.Order.Name != "hold":
 		return s.Order.Name + " is under way: call wait"
+	case m.Open() && m.Behind == m.Count() && len(m.Missed) > 0:
+		return fmt.Sprintf("tell your human; resume_mission(item=%d) would fly it again from the first item that was skipped", m.Missed[0])
+	case m.Open() && m.Behind == m.Count() && s.Disarmed():
+		return "no items are left, and the vehicle is on the ground; tell your human where"
 	case m.Open() && s.Disarmed():
 		return fmt.Sprintf("it is on the ground, unfinished; with your human's consent, resume_mission(arm, confirm) carries on towards item %d", m.Current())
 	case m.Open():

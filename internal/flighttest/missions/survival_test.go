@@ -102,9 +102,9 @@ func killAtRandom(t *testing.T, f *flighttest.Flight, dice *rand.Rand, ending st
 		}
 	}
 	if flown := v.seen(); r.Get("status") != "done" {
-		// It may be unable to tell only if it died before it saw the autopilot take the mission up.
+		// It may be unable to tell only if it saw nothing between the take-off and the landing.
 		if f.Want(r, "current_item", 1.0); len(flown) > 0 {
-			f.Says(r, "as the mission was starting")
+			f.Says(r, "nothing shows whether it flew")
 			return
 		}
 		f.AwaitReady()
@@ -122,7 +122,6 @@ func killAtRandom(t *testing.T, f *flighttest.Flight, dice *rand.Rand, ending st
 }
 
 func TestAMissionThatEndsUnseenIsDoneOnlyIfItWasFlown(t *testing.T) {
-	landed := func(t sim.Truth) bool { return !t.Armed }
 	for name, c := range map[string]struct {
 		meanwhile func(*flighttest.Flight)
 		status    string
@@ -138,7 +137,7 @@ func TestAMissionThatEndsUnseenIsDoneOnlyIfItWasFlown(t *testing.T) {
 				until(f, onSecondLeg)
 				f.Cut()
 				c.meanwhile(f)
-				until(f, landed)
+				until(f, disarmed)
 				time.Sleep(5 * time.Minute)
 				f.Mend()
 				wantOutcome(f, c.status)

@@ -163,7 +163,7 @@ func (arduCopter) FirstItem() int { return 1 }
 
 func (d arduCopter) Compile(c Course) Plan {
 	plan := Plan{Items: []mav.MissionItemInt{{Command: mav.MAV_CMD_NAV_WAYPOINT, Frame: mav.MAV_FRAME_GLOBAL, Autocontinue: 1}}, First: d.FirstItem(), Lingers: true}
-	plan.add(c, dialect{turnsByItem: true, lateSpeed: true, blank: func(h geo.AboveHome) mav.MissionItemInt {
+	plan.add(c, dialect{turnsByItem: true, lateSpeed: true, hasty: true, blank: func(h geo.AboveHome) mav.MissionItemInt {
 		return mav.MissionItemInt{Frame: mav.MAV_FRAME_GLOBAL_RELATIVE_ALT_INT, Z: float32(h)}
 	}})
 	return plan

@@ -39,6 +39,8 @@ type dialect struct {
 	turnsByItem bool
 	// lateSpeed is set when the next leg is planned before a speed item is read, unless the waypoint before has a hold time.
 	lateSpeed bool
+	// hasty is set when the items between two waypoints are dropped once the second is reached, and all but one after the last.
+	hasty bool
 }
 
 func (p *Plan) place(d dialect, command uint16, at state.Point) *mav.MissionItemInt {
@@ -63,7 +65,7 @@ func (p *Plan) add(c Course, d dialect) {
 	shooting := false
 	for i, w := range c.Waypoints {
 		if len(p.Items) > stageItems-itemsPerWaypoint {
-			return
+			break
 		}
 		if i == 0 || *w.Speed != *c.Waypoints[i-1].Speed {
 			speed := changeSpeed(*w.Speed)
@@ -85,8 +87,11 @@ func (p *Plan) add(c Course, d dialect) {
 			p.do(mav.MAV_CMD_DO_SET_CAM_TRIGG_DIST, 0, 0, 0) // or it would fire all the way home
 		}
 	}
-	if p.Lands = c.Lands; c.Lands {
-		p.place(d, mav.MAV_CMD_NAV_LAND, state.Point{LatLon: c.Waypoints[len(c.Waypoints)-1].LatLon})
+	last := c.Waypoints[len(p.Seqs)-1].Point
+	if p.Lands = c.Lands && len(p.Seqs) == len(c.Waypoints); p.Lands {
+		p.place(d, mav.MAV_CMD_NAV_LAND, state.Point{LatLon: last.LatLon})
+	} else if d.hasty && p.Seqs[len(p.Seqs)-1] < len(p.Items)-1 {
+		p.place(d, mav.MAV_CMD_NAV_WAYPOINT, last).Param1 = 1
 	}
 }
 
@@ -95,6 +100,10 @@ func (c Course) hold(i int, d dialect) float64 {
 	w, last := c.Waypoints[i], i == len(c.Waypoints)-1
 	hold := w.Hold
 	if w.Stop || w.Camera == state.Photo || last && c.Lands || !last && d.lateSpeed && *c.Waypoints[i+1].Speed != *w.Speed {
+		hold = max(hold, 1)
+	}
+	const instant geo.Meters = 2
+	if before := c.Waypoints[max(i-1, 0)]; d.hasty && i > 0 && (before.Camera != "" || before.PhotoEvery != nil) && before.Distance(w.LatLon) < instant {
 		hold = max(hold, 1)
 	}
 	// ArduCopter does not wait for a turn that outlasts its leg.

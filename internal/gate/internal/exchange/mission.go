@@ -144,7 +144,12 @@ func (u *upload) request(seq int) bool {
 
 // Download reads one of the autopilot's lists, in its own numbering.
 func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, error) {
-	items, err := download(ctx, p, list)
+	return DownloadThrough(ctx, p, list, 0)
+}
+
+// DownloadThrough is Download that asks for an item again after so many silences, of a few seconds each.
+func DownloadThrough(ctx context.Context, p Port, list uint8, silences int) ([]mav.MissionItemInt, error) {
+	items, err := download(ctx, p, list, silences)
 	var result uint8 = mav.MAV_MISSION_ACCEPTED
 	if err != nil {
 		result = mav.MAV_MISSION_OPERATION_CANCELLED
@@ -157,7 +162,7 @@ func Download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, er
 	return items, err
 }
 
-func download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, error) {
+func download(ctx context.Context, p Port, list uint8, silences int) ([]mav.MissionItemInt, error) {
 	replies, stop := p.Listen(mav.MsgMissionCount, mav.MsgMissionItemInt)
 	defer stop()
 	to := p.Target()
@@ -180,12 +185,16 @@ func download(ctx context.Context, p Port, list uint8) ([]mav.MissionItemInt, er
 	items := make([]mav.MissionItemInt, count)
 	for seq := range items {
 		request := &mav.MissionRequestInt{TargetSystem: to.System, TargetComponent: to.Component, Seq: uint16(seq), MissionType: list}
-		err := a.ask(ctx, request, func(f mavlink.Frame) (bool, error) {
+		take := func(f mavlink.Frame) (bool, error) {
 			item := mavlink.Decode[mav.MissionItemInt](f)
 			items[seq] = item
 			return f.MsgID == mav.MsgMissionItemInt && item.MissionType == list && int(item.Seq) == seq &&
 				forUs(p, item.TargetSystem, item.TargetComponent), nil
-		})
+		}
+		err := a.ask(ctx, request, take)
+		for left := silences; left > 0 && (fault.Is(err, fault.NoAnswer) || fault.Is(err, fault.LinkLost)); left-- {
+			err = a.ask(ctx, request, take)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -10,10 +10,14 @@ import (
 
 // stageOver follows a stage that has ended in the air.
 func (m *Mission) stageOver(s *state.Snapshot, p state.Position) Report {
+	to := m.course[m.final()]
+	// Someone has flown it on since, and it is not ours to fetch back.
+	if away := geo.Hypot(p.At.Distance(to.LatLon), to.Height.Over(p.Height)); away > skipped {
+		return failed("the autopilot says that it has finished, but the vehicle is %.0f m from %s, in %s", away, m.name(m.final()), s.Heartbeat.Value.Mode.Name)
+	}
 	if m.final() < len(m.course)-1 {
 		return m.handOn(s)
 	}
-	to := m.course[m.final()]
 	m.parking = new(newArrival(p.Place, state.Place{At: to.LatLon, AMSL: to.Height.AMSL(p.HomeAMSL())}))
 	m.parking.across, m.parking.up = toleranceFor(0), toleranceFor(0)
 	return m.park(s, p)
@@ -75,17 +79,19 @@ func (m *Mission) down(s *state.Snapshot) Report {
 	p, located := s.Fix()
 	away := p.At.Distance(m.course[m.final()].LatLon)
 	there := m.stage.Lands && mission.Active && located && away <= atHome
-	if there && m.blind && (m.stage.Lingers && mode.Word == state.InMission || !m.stage.Lingers && s.Progress.Value.Complete) {
+	// ArduCopter also stays in AUTO when it is disarmed before it has gone anywhere.
+	cameBack := m.stage.Lingers && mode.Word == state.InMission && mission.Seen.Distance(p.At) > skipped
+	if there && m.blind && (cameBack || !m.stage.Lingers && s.Progress.Value.Complete) {
 		m.pass(s, m.final()+1)
 	}
 	var r Report
 	switch {
 	case there && m.next > m.final() && m.ending == state.EndReturn:
-		r = conclude(s, fmt.Sprintf("landed and disarmed at home, %.1f m from the launch point", away))
+		r = conclude(s, fmt.Sprintf("landed and disarmed at home, %.1f m from where the mission began", away))
 	case there && m.next > m.final():
 		r = conclude(s, "landed and disarmed at the last")
-	case m.found && !mission.Active:
-		r = failed("mavgate stopped as the mission was starting, and found the vehicle disarmed; nothing shows that it was flown")
+	case m.found && !mission.Active || m.blind && there && m.stage.Lingers && mode.Word == state.InMission:
+		r = failed("the vehicle was found disarmed where it was last seen, after %d of %d waypoints; nothing shows whether it flew the rest meanwhile", mission.Behind, mission.Count())
 	case m.blind:
 		r = m.explained(s, failed("the vehicle was found on the ground, disarmed, in %s; nothing shows that it flew the mission beyond %d of %d waypoints", mode.Name, mission.Behind, mission.Count()))
 	default:
@@ -112,8 +118,8 @@ func conclude(s *state.Snapshot, how string) Report {
 		return failed("the autopilot skipped waypoint %d; %s", m.Missed[0], how)
 	case len(m.Missed) > 0:
 		return failed("the autopilot skipped waypoint %d and %d more; %s", m.Missed[0], len(m.Missed)-1, how)
-	case m.LeftOut > 0:
-		return done("%d of %d waypoints flown, and %d left out on request; %s", m.Count()-m.LeftOut, m.Count(), m.LeftOut, how)
+	case len(m.LeftOut) > 0:
+		return done("%d of %d waypoints flown, and %d left out on request; %s", m.Count()-m.LeftOutCount(), m.Count(), m.LeftOutCount(), how)
 	}
 	return done("all %d waypoints flown; %s", m.Count(), how)
 }

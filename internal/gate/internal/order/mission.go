@@ -109,7 +109,7 @@ func (m *Mission) fly(s *state.Snapshot, p state.Position) Report {
 		return m.stageOver(s, p)
 	case m.stopped.held(s.Clock, holding) > settleFor:
 		return m.foundHolding(s)
-	case m.headway.stalled(s.Clock, remaining) > missionStall+time.Duration(goal.Hold*float64(time.Second)):
+	case m.headway.stalled(s.Clock, p.At.Distance(goal.LatLon)+geo.Abs(goal.Height.Over(p.Height))) > missionStall+time.Duration(goal.Hold*float64(time.Second)):
 		r := m.explained(s, failed("no headway for %s, %.1f m from %s", missionStall, remaining, m.name(m.next)))
 		r.Then = action.Hold{}
 		return r

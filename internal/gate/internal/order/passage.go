@@ -60,7 +60,11 @@ func (m *Mission) Trail(s *state.Snapshot) bool {
 	if m.observe(s); !m.blind {
 		s.Mission.Seen = seen // it is leaving the route
 	}
-	return !m.rebooted && !s.Disarmed() && (m.blind || s.Clock-*m.cutAt < settleFor)
+	down := s.Disarmed() && s.Position.Since(s.Heartbeat.At)
+	if mission := &s.Mission; m.blind && down && mission.Open() && m.stage.Lands {
+		mission.Become(state.Aborted, mission.Why+"; it then came down out of contact, and may have flown the rest of the mission first")
+	}
+	return !m.rebooted && !down && (m.blind || s.Clock-*m.cutAt < settleFor || s.Disarmed())
 }
 
 // observe takes in a new position, and the autopilot's count with it.
@@ -79,12 +83,20 @@ func (m *Mission) observe(s *state.Snapshot) {
 		m.lose(s, gap)
 		from = p.At
 	}
-	for i := m.next; i < min(m.next+lookAhead, len(m.closest)); i++ {
+	counted, _ := slices.BinarySearch(m.stage.Seqs, s.Progress.Value.Seq)
+	if s.Progress.Value.Complete {
+		counted = len(m.closest)
+	}
+	for i := m.next; i < min(max(m.next, counted)+lookAhead, len(m.closest)); i++ {
 		m.closest[i] = min(m.closest[i], geo.Hypot(m.course[i].DistanceToLeg(from, p.At), m.course[i].Height.Over(p.Height)))
 	}
 	m.last, m.lastAt = s.Position, s.Clock
 	if s.Disarmed() {
 		return // the autopilot has wound its count back
+	}
+	if s.Speed > s.Mission.Pace {
+		s.Mission.Pace = s.Speed
+		s.Mission.Revision++
 	}
 	m.follow(s)
 	m.counted = s.Progress.Since(m.regained)
@@ -117,7 +129,7 @@ func (m *Mission) follow(s *state.Snapshot) {
 	}
 	flown := s.Heartbeat.Value.Mode.Word == state.InMission
 	if !mission.Active && (flown || !m.found) && (progress.Seq <= m.stage.Seqs[0] || s.Clock-m.start > settleFor) {
-		mission.Active = true
+		mission.Active, mission.StoredID = true, s.Stored.ID
 		mission.Revision++
 	}
 	if next, _ := slices.BinarySearch(m.stage.Seqs, progress.Seq); mission.Active && m.stage.Lands {
@@ -131,7 +143,7 @@ func (m *Mission) follow(s *state.Snapshot) {
 func (m *Mission) pass(s *state.Snapshot, next int) {
 	for mission := &s.Mission; m.next < next; m.next++ {
 		w, closest := m.course[m.next], m.closest[m.next]
-		possible := m.blind && m.afford(w)
+		possible := m.blind && m.afford(w, mission.Pace)
 		m.headway, mission.Leg = headway{}, m.next+1
 		if mission.Revision++; w.Item == 0 {
 			continue
@@ -158,9 +170,9 @@ func (m *Mission) pass(s *state.Snapshot, next int) {
 }
 
 // afford takes from the unseen time the least that the way to a waypoint can have needed, and reports whether there was as much.
-func (m *Mission) afford(w state.Waypoint) bool {
+func (m *Mission) afford(w state.Waypoint, pace geo.Speed) bool {
 	const haste = 1.5 // for a tail wind, and for a speed item that an autopilot applies late
-	speed := max(*w.Speed, m.speed)
+	speed := max(*w.Speed, pace)
 	if m.next > 0 {
 		speed = max(speed, *m.course[m.next-1].Speed)
 	}
