@@ -55,7 +55,11 @@ func (g *Gate) restoreMission(c *craft) {
 func (g *Gate) keepJournal(c *craft) {
 	for told := false; ; {
 		changed, ending := c.Changed(), g.life.Err() != nil
-		err := c.journal().Follow(c.Snapshot().Mission)
+		m := c.Snapshot().Mission
+		if ending && m.Status == state.Running {
+			c.journal().Rewrite() // with the very last sight of the vehicle
+		}
+		err := c.journal().Follow(m)
 		if err != nil && !told {
 			c.Alert("mission.journal", fmt.Sprintf("the mission's journal cannot be written (%v); it flies on, and a restart would know less of it", err))
 		}
@@ -77,7 +81,7 @@ type missionCheck struct {
 	// listing is what the autopilot said of its mission at the last look.
 	listing        state.Listing
 	looked, agreed time.Time
-	tried          time.Time
+	tried, asked   time.Time
 	misreads       int
 	// doubts is their count at the last look, and doubted when that last rose.
 	doubts  int
@@ -109,6 +113,10 @@ func (k *missionCheck) look() {
 	if k.suspect(&s) {
 		k.craft.DoubtMission()
 		return
+	}
+	if m.Stage.Lingers && s.Disarmed() && m.Leg < len(m.Stage.Seqs) && s.Now.Sub(k.asked) >= retryAfter/4 {
+		k.asked = s.Now
+		_ = k.craft.Send(exchange.MessageRequest(k.craft.Target(), mav.MsgMissionItemReached)) // asked again while it matters
 	}
 	if m.Doubts != k.doubts {
 		k.doubts, k.doubted = m.Doubts, s.Now

@@ -49,11 +49,14 @@ func watchUntil(p *flighttest.Pilot, reached func(flighttest.Whereabouts) bool) 
 func TestMissionsOutliveTheDaemon(t *testing.T) {
 	ours := t.TempDir()
 	var start flighttest.Whereabouts
-	launch := func(p *flighttest.Pilot) {
+	begin := func(p *flighttest.Pilot) {
 		p.AwaitReady()
 		start = p.Where()
 		p.Call("start_mission", `{"pattern": {"shape": "square", "length_m": 50, "heading_deg": 0, "relative_altitude_m": 8, "speed_m_s": 4},
 			"ending": "return", "arm": true, "confirm": true}`)
+	}
+	launch := func(p *flighttest.Pilot) {
+		begin(p)
 		watchUntil(p, func(w flighttest.Whereabouts) bool { return w.At.Distance(start.At) > 15 })
 	}
 	landed := func(p *flighttest.Pilot) {
@@ -67,7 +70,10 @@ func TestMissionsOutliveTheDaemon(t *testing.T) {
 	})
 	daemon(t, "CarriesOn", ours, func(p *flighttest.Pilot) { ended(p, "done", "while out of contact", "at home") })
 
-	daemon(t, "Launch", ours, launch)
+	daemon(t, "LiftOff", ours, func(p *flighttest.Pilot) {
+		begin(p)
+		watchUntil(p, func(w flighttest.Whereabouts) bool { return w.AMSL.Over(start.AMSL) > 5 })
+	})
 	daemon(t, "AnotherWatchesItLand", "", landed)
 	daemon(t, "FindsItDone", ours, func(p *flighttest.Pilot) { ended(p, "done", "while out of contact", "at home") })
 

@@ -83,7 +83,7 @@ func TestTheWayHomeNeedsNoLinkAndGoesRoundAZone(t *testing.T) {
 		const mission = `{"items": [{"north_m": 120, "relative_altitude_m": 10}], "ending": "return", "arm": true, "confirm": true, "detour": %t}`
 		f.Refused("geofence.keep_out", "start_mission", mission, false)
 		f.Says(f.Call("start_mission", mission, true), "added to go round")
-		f.Pass(10)
+		f.Pass(20)
 		f.Cut()
 		closest := geo.Meters(1000)
 		until(f, func(t sim.Truth) bool { closest = min(closest, geo.Hypot(t.East, t.North-60)); return !t.Armed })

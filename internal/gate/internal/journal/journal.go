@@ -65,7 +65,7 @@ func (j *Journal) Start(m state.Mission) error {
 	return j.append(m)
 }
 
-// Rewrite makes the next Follow record the mission even if it has not changed, after a Start that came to nothing.
+// Rewrite makes the next Follow record the mission even if it has not changed, as after a Start that came to nothing.
 func (j *Journal) Rewrite() {
 	j.mu.Lock()
 	defer j.mu.Unlock()

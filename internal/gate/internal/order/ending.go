@@ -2,6 +2,7 @@ package order
 
 import (
 	"fmt"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/geo"
@@ -72,16 +73,14 @@ func (m *Mission) descend(s *state.Snapshot) Report {
 
 // down judges a vehicle that has disarmed. If the landing was not seen, the autopilot must show that nothing else brought it down.
 func (m *Mission) down(s *state.Snapshot) Report {
-	if m.rest.held(s.Clock, s.OnGround()) < restFor || m.blind && !s.Progress.Since(m.regained) && s.Clock-m.regainedAt < missionStall {
+	if m.rest.held(s.Clock, s.OnGround()) < restFor || m.blind && m.awaitsAccount(s) {
 		return running(m.fraction(s), "disarmed; making sure that it is down")
 	}
 	mission, mode := &s.Mission, s.Heartbeat.Value.Mode
 	p, located := s.Fix()
 	away := p.At.Distance(m.course[m.final()].LatLon)
 	there := m.stage.Lands && mission.Active && located && away <= atHome
-	// ArduCopter also stays in AUTO when it is disarmed before it has gone anywhere.
-	cameBack := m.stage.Lingers && mode.Word == state.InMission && mission.Seen.Distance(p.At) > skipped
-	if there && m.blind && (cameBack || !m.stage.Lingers && s.Progress.Value.Complete) {
+	if there && m.blind && m.ranToItsEnd(s, p) {
 		m.pass(s, m.final()+1)
 	}
 	var r Report
@@ -98,6 +97,27 @@ func (m *Mission) down(s *state.Snapshot) Report {
 		r = m.explained(s, failed("the vehicle disarmed"))
 	}
 	return m.standDown(s, r)
+}
+
+// awaitsAccount reports whether the autopilot may yet say how far it came in a gap. ArduCopter is asked for the last item that it reached.
+func (m *Mission) awaitsAccount(s *state.Snapshot) bool {
+	const patience = 3 * time.Second
+	return s.Now.Sub(m.regained) < patience && (!s.Progress.Since(m.regained) || m.stage.Lingers && !s.Reached.Since(m.regained))
+}
+
+// ranToItsEnd is the autopilot's account of a landing that was not seen.
+func (m *Mission) ranToItsEnd(s *state.Snapshot, p state.Position) bool {
+	if !m.stage.Lingers {
+		return s.Progress.Value.Complete
+	}
+	// ArduCopter also stays in AUTO when it is disarmed on the pad, where its last item may still be that of the flight before.
+	const aloft = 2
+	seen, reached := s.Mission.Seen, s.Reached.Value
+	cameBack := seen.Distance(p.At) > skipped
+	if s.Reached.Since(m.regained) {
+		cameBack = (cameBack || seen.Height > aloft) && reached >= m.stage.Seqs[m.final()] && reached < m.stage.Stored
+	}
+	return cameBack && s.Heartbeat.Value.Mode.Word == state.InMission
 }
 
 // standDown adds, to the end of a mission, the leaving of a mode that the next arming would launch from.
