@@ -36,7 +36,7 @@ func (SetComponentParameter) Name() string { return "set_component_parameter" }
 // Summary implements Summarised.
 func (r RestoreParameters) Summary() string {
 	const shown = 8
-	summary := fmt.Sprintf("write %d parameters from the file %.64q (SHA-256 %.12s)", len(r.Writes), r.File, r.Digest)
+	summary := fmt.Sprintf("write %d of the parameters in the file %.64q (SHA-256 %.12s)", len(r.Writes), r.File, r.Digest)
 	if len(r.Gravest) == 0 {
 		return summary
 	}

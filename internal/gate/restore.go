@@ -88,7 +88,7 @@ type stillReading struct{ *session }
 
 func (x stillReading) Send(m mav.Message) error {
 	if _, reads := m.(*mav.ParamRequestRead); reads {
-		return x.session.Vehicle.Send(m)
+		return x.Vehicle.Send(m)
 	}
 	return x.session.Send(m)
 }

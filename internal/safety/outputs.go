@@ -27,8 +27,8 @@ func outputTier(payload bool) action.Tier {
 
 // The ranges of outputs.
 const (
-	MaxOutput, MaxRelay         = 32, 16
-	ShortestPulse, LongestPulse = 500, 2500
+	lastOutput, lastRelay       = 32, 16
+	shortestPulse, longestPulse = 500, 2500
 )
 
 var outputRange = Rule{ID: "output.range", Refuses: "a servo, an actuator or a relay whose number or value is out of range",
@@ -41,17 +41,17 @@ var outputRange = Rule{ID: "output.range", Refuses: "a servo, an actuator or a r
 		}
 		switch a := in.Action.(type) {
 		case action.SetServo:
-			if r := outside("the channel", a.Channel, 1, MaxOutput); r != nil {
+			if r := outside("the channel", a.Channel, 1, lastOutput); r != nil {
 				return r
 			}
-			return outside("the pulse", a.Pulse, ShortestPulse, LongestPulse)
+			return outside("the pulse", a.Pulse, shortestPulse, longestPulse)
 		case action.SetActuator:
 			if !(math.Abs(a.Value) <= 1) { // negated, so NaN is refused
 				return refuse("give a value in that range", "the value is %g, outside -1 to 1", a.Value)
 			}
-			return outside("the index", a.Index, 1, MaxOutput)
+			return outside("the index", a.Index, 1, lastOutput)
 		case action.SetRelay:
-			return outside("the relay", a.Relay, 1, MaxRelay)
+			return outside("the relay", a.Relay, 1, lastRelay)
 		}
 		return nil
 	}}

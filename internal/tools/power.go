@@ -65,5 +65,5 @@ type flightTerminated struct {
 
 var terminate = command(spec{Name: "terminate", Tier: action.Critical, Idempotent: true, Keywords: "emergency flight termination parachute",
 	Description: "Trigger the autopilot's flight termination: the motors stop, a parachute fires if one is set up for that, and IN THE AIR THE VEHICLE FALLS. " +
-		"PX4 then needs a reboot. Only for when a crash is the lesser harm; otherwise call land. Needs the operator's approval."},
+		"PX4 then needs disarm and reboot. Only for when a crash is the lesser harm; otherwise call land. Needs the operator's approval."},
 	always[none](action.Terminate{}), func(gate.Outcome, *invocation) flightTerminated { return flightTerminated{Terminated: true} })

@@ -32,7 +32,7 @@ func TestAFailedCalibrationIsNeverDone(t *testing.T) {
 }
 
 func TestCalibrationsOnALossyLinkSucceedOrSayThatTheyDoNotKnow(t *testing.T) {
-	for seed := range uint64(1) {
+	for seed := range uint64(2) {
 		flighttest.Both(t, flighttest.Setup{Sim: sim.Config{Faults: transport.Faults{Loss: 0.25, Seed: seed}}}, func(t *testing.T, f *flighttest.Flight) {
 			f.AwaitReady()
 			for _, sensor := range []string{"level", "accelerometer", "magnetometer"} {

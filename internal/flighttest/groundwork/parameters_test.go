@@ -27,9 +27,10 @@ func must(t *testing.T, err error) {
 	}
 }
 
-func putFile(t *testing.T, f *flighttest.Flight, name, content string) {
+// putFile makes a.param.
+func putFile(t *testing.T, f *flighttest.Flight, content string) {
 	must(t, os.MkdirAll(filepath.Join(f.StateDir, "files"), 0o700))
-	must(t, os.WriteFile(filepath.Join(f.StateDir, "files", name), []byte(content), 0o600))
+	must(t, os.WriteFile(filepath.Join(f.StateDir, "files", "a.param"), []byte(content), 0o600))
 }
 
 func auditLog(t *testing.T, f *flighttest.Flight) string {
@@ -159,14 +160,14 @@ func TestAFileIsCheckedInFullBeforeAnyWrite(t *testing.T) {
 	flighttest.On(t, sim.ArduPilot, flighttest.Setup{}, func(t *testing.T, f *flighttest.Flight) {
 		f.AwaitReady()
 		for last, says := range map[string]string{"RTL_ALT,high": "line 2", "NO_SUCH,1": "lacks 1", "WP_YAW_BEHAVIOR,300": "line 2", "RTL_ALT,1.5": "whole number", "RTL_ALT,16777217": "16777216"} {
-			putFile(t, f, "a.param", "WPNAV_SPEED,500\n"+last)
+			putFile(t, f, "WPNAV_SPEED,500\n"+last)
 			f.Says(f.Refused("parameter.file", "restore_parameters", `{"file": "a.param"}`), says)
 		}
 		f.Refused("file.outside", "restore_parameters", `{"file": "../a.param"}`)
 		if speed, _ := f.Sim.Param("WPNAV_SPEED"); speed != 1000 {
 			t.Errorf("WPNAV_SPEED was set to %g", speed)
 		}
-		putFile(t, f, "a.param", "WPNAV_SPEED,500\nNO_SUCH,1\nRALLY_TOTAL,3\nRTL_ALT,1.5")
+		putFile(t, f, "WPNAV_SPEED,500\nNO_SUCH,1\nRALLY_TOTAL,3\nRTL_ALT,1.5")
 		f.Says(f.Permitted("restore_parameters", `{"file": "a.param", "skip_unwritable": true}`),
 			`"changed":[{"name":"WPNAV_SPEED","value":500,"previous":1000}]`, `"skipped":["NO_SUCH","RTL_ALT"]`)
 
@@ -177,16 +178,16 @@ func TestAFileIsCheckedInFullBeforeAnyWrite(t *testing.T) {
 
 func TestPermissionIsForOneContent(t *testing.T) {
 	flighttest.On(t, sim.ArduPilot, flighttest.Setup{}, func(t *testing.T, f *flighttest.Flight) {
-		putFile(t, f, "a.param", "WPNAV_SPEED,500\nARMING_CHECK,1")
+		putFile(t, f, "WPNAV_SPEED,500\nARMING_CHECK,1")
 		token := f.Refused("confirmation.required", "restore_parameters", `{"file": "a.param"}`).Get("confirmation_token")
-		putFile(t, f, "a.param", "WPNAV_SPEED,600\nARMING_CHECK,1")
+		putFile(t, f, "WPNAV_SPEED,600\nARMING_CHECK,1")
 		f.Refused("confirmation.arguments_changed", "restore_parameters", `{"file": "a.param", "confirmation_token": %q}`, token)
 
-		putFile(t, f, "a.param", "WPNAV_SPEED,600\nARMING_CHECK,0")
+		putFile(t, f, "WPNAV_SPEED,600\nARMING_CHECK,0")
 		asked := f.Refused("approval.required", "restore_parameters", `{"file": "a.param"}`)
 		f.Says(asked, "1 can weaken safety: ARMING_CHECK=0")
 		must(t, f.Gate.Approve(asked.Get("approval_id").(string), "operator"))
-		putFile(t, f, "a.param", "WPNAV_SPEED,600\nARMING_CHECK,0\nFENCE_ACTION,0")
+		putFile(t, f, "WPNAV_SPEED,600\nARMING_CHECK,0\nFENCE_ACTION,0")
 		f.Refused("approval.required", "restore_parameters", `{"file": "a.param"}`)
 		if checks, _ := f.Sim.Param("ARMING_CHECK"); checks != 1 {
 			t.Error("ARMING_CHECK was written")
@@ -207,7 +208,7 @@ func TestAnInterruptedRestoreSaysExactlyWhatChanged(t *testing.T) {
 			for i := first; i < first+count; i++ {
 				fmt.Fprintf(&file, "PAD%d_%c%04d,-1\n", i/14, 'A'+i%14, i)
 			}
-			putFile(t, f, "a.param", file.String())
+			putFile(t, f, file.String())
 			started := f.Permitted("restore_parameters", `{"file": "a.param"}`)
 			f.Refused("vehicle.busy", "takeoff", `{"altitude_m": 5, "arm": true, "confirm": true}`)
 			f.SetParameter("MPC_XY_CRUISE", 4) // the queue is free

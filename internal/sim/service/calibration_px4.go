@@ -1,6 +1,7 @@
 package service
 
 import (
+	"strings"
 	"time"
 
 	"mavgate/internal/mavlink/mav"
@@ -47,15 +48,15 @@ func (c *Calibration) px4Command(cmd onboard.Command) bool {
 
 func (c *Calibration) px4Sides(sensor string) (steps [][]func() bool) {
 	for i, pose := range poses {
-		pending := ""
+		var pending []string
 		for _, p := range poses[i:] {
-			pending += " " + p.px4
+			pending = append(pending, p.px4)
 		}
 		measuring := c.tell(0, "Hold still, measuring %s side", pose.px4)
 		if sensor == "mag" {
 			measuring = c.tell(0, "Rotate vehicle")
 		}
-		steps = append(steps, c.tell(0, "pending:%s", pending), c.tell(0, "hold vehicle still on a pending side"), c.turnTo(i),
+		steps = append(steps, c.tell(0, "pending: %s", strings.Join(pending, " ")), c.tell(0, "hold vehicle still on a pending side"), c.turnTo(i),
 			c.tell(time.Second, "%s orientation detected", pose.px4), measuring,
 			c.tell(2*time.Second, "progress <%d>", min(17*(i+1), 100)), c.tell(0, "%s side done, rotate to a different side", pose.px4))
 	}

@@ -31,8 +31,9 @@ func (r Run) ArduCopter(ctx context.Context) error {
 			})
 		}
 		return err
+	default:
+		return r.atOnce(ctx)
 	}
-	return r.atOnce(ctx)
 }
 
 // direction is a unit vector in the vehicle's frame: forward, right and down.
