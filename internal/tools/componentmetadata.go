@@ -34,7 +34,7 @@ type metadataEntries struct {
 	Note    string `json:"note"`
 }
 
-var getComponentMetadata = job(spec{Name: "get_component_metadata", Keywords: "documentation meaning describe explain parameter unit range default json",
+var getComponentMetadata = job(spec{Name: "get_component_metadata", Keywords: "documentation mean meaning describe explain parameter unit range default json",
 	Description: "Search the files in which PX4 or another component describes itself: what each parameter means, with its unit, range and default; its events; its actuators. " +
 		"A file is fetched from the vehicle once, which takes up to a minute on a radio.",
 	Offered: func(v gate.View, s *state.Snapshot) string {

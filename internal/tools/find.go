@@ -1,14 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"encoding/json"
-	"math"
 	"reflect"
-	"slices"
 	"strings"
-	"unicode"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -58,56 +54,6 @@ var findTools = query(spec{Name: "find_tools", AllVehicles: true,
 		}
 		return r, nil
 	})
-
-// search ranks the tools by the words that they share with a query. A rare word counts for more, and so does one in the name.
-func search(query string) []*tool {
-	const exact = 1000
-	type field struct {
-		words  []string
-		weight float64
-	}
-	fields := map[*tool][]field{}
-	for _, t := range declared {
-		fields[t] = []field{{stems(t.Name), 4}, {stems(t.Keywords), 3}, {stems(t.toolset), 2}, {stems(t.Description), 1}}
-	}
-	scores := map[*tool]float64{}
-	for _, word := range stems(query) {
-		hits := map[*tool]float64{}
-		for _, t := range declared {
-			if i := slices.IndexFunc(fields[t], func(f field) bool { return slices.Contains(f.words, word) }); i >= 0 {
-				hits[t] = fields[t][i].weight
-			}
-		}
-		for t, weight := range hits {
-			scores[t] += weight * math.Log(1+float64(len(declared))/float64(len(hits)))
-		}
-	}
-	if t := find(strings.TrimSpace(query)); t != nil {
-		scores[t] += exact
-	}
-	found := slices.DeleteFunc(slices.Clone(declared), func(t *tool) bool { return scores[t] == 0 })
-	slices.SortStableFunc(found, func(a, b *tool) int { return cmp.Compare(scores[b], scores[a]) })
-	return found
-}
-
-var fillers = strings.Fields("a an and are at by can do for from how i in is it its me my of on or the to what with want please drone")
-
-// stems cuts text into words without their usual endings, so that "photos" finds "photo".
-func stems(text string) []string {
-	var words []string
-	for _, w := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
-		if slices.Contains(fillers, w) {
-			continue
-		}
-		for _, ending := range []string{"s", "ing", "ed", "ion", "e"} {
-			if rest, ok := strings.CutSuffix(w, ending); ok && len(rest) >= 3 {
-				w = rest
-			}
-		}
-		words = append(words, w)
-	}
-	return words
-}
 
 type callArgs struct {
 	Name      string         `json:"name"`

@@ -172,7 +172,7 @@ type streamRateSet struct {
 	Seconds *float64 `json:"duration_s"`
 }
 
-var setStreamRate = prepared(spec{Name: "set_stream_rate", Tier: action.Fly, Idempotent: true, Keywords: "frequency hz faster slower often interval telemetry update",
+var setStreamRate = prepared(spec{Name: "set_stream_rate", Tier: action.Fly, Idempotent: true, Keywords: "frequency hz often more less interval telemetry update send data",
 	Description: "Change how often the vehicle sends a stream, for duration_s; then the usual rate comes back. read_streams needs no rate: this is for watch_message, " +
 		"the flight's recording and ground stations. Streams that safety depends on cannot be slowed, all changes together may add 1440 bytes a second, and a crowded link undoes them."},
 	func(ctx context.Context, c *invocation, a setStreamRateArgs) (action.Action, error) {
