@@ -35,9 +35,9 @@ const JournalLength = vehicle.JournalLength
 const (
 	// recentEnough is the age up to which a frame answers a read without being asked for again.
 	recentEnough = time.Second
-	askAgain     = 400 * time.Millisecond
-	// An answer that has not come after askFor will not come. A lossy link gets three times as long.
-	askFor = 3 * askAgain
+	askAgain     = 300 * time.Millisecond
+	// An answer that has not come after askFor will not come. A lossy link gets longer, but not so long that the other answers go stale.
+	askFor, askAtMost = 4 * askAgain, state.StaleAfter - recentEnough - askAgain
 	// All callers' requests together may bring this much onto the link: a sixth of a 57600-baud radio.
 	requestBytesPerSecond, requestBurstBytes = 1000, 4000
 	// A frame costs its payload and frameOverhead, and a request also brings an ACK.
@@ -126,10 +126,8 @@ func askable(s *state.Snapshot) bool { return s.Connected() && !s.Link.Replay }
 // persist repeats a step that asks for something until it reports success, or an answer is overdue.
 func (v View) persist(ctx context.Context, step func() bool) bool {
 	const pace = 50 * time.Millisecond
-	s, limit := v.Snapshot(), askFor
-	if s.Link.LossPercent > 0 {
-		limit *= 3
-	}
+	s := v.Snapshot()
+	limit := min(askFor+time.Duration(s.Link.LossPercent/3)*askAgain, askAtMost)
 	for askable(&s) && time.Since(s.Now) < limit && ctx.Err() == nil {
 		if step() {
 			return true

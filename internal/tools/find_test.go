@@ -61,6 +61,26 @@ take off: takeoff
 turn to face east: set_yaw
 fly slower: set_speed
 survey a field: start_mission
+take a picture: take_photo
+start recording: record_video
+zoom in: zoom_camera
+point the camera straight down: point_gimbal
+keep the camera aimed at this location: point_gimbal_at
+a photo every two seconds: set_photo_interval
+change the iso: set_camera_setting
+wipe the camera's memory card: format_camera_storage
+rtsp address of the live feed: stream_video get_camera_status
+drop the package: open_gripper
+lower the winch: move_winch
+make it beep: play_tune
+how much space is left on the camera: get_camera_status
+track that car: track_in_image
+check the vibration levels: read_streams
+what is the esc temperature: watch_message
+read the waypoints stored on the autopilot: download_raw_mission
+level the horizon: calibrate_sensor
+export the mission to a file: save_mission
+deploy the parachute: terminate
 `
 
 func TestFindToolsRanksTheRightToolFirst(t *testing.T) {

@@ -19,7 +19,8 @@ var everyday = map[string]string{
 }
 
 // phrases join or swap words of a request that mean something else apart.
-var phrases = strings.NewReplacer(" take off ", " takeoff ", " lift off ", " takeoff ", " back up ", " backup ", " come back ", " return ", " go back ", " return ",
+var phrases = strings.NewReplacer(" take off ", " takeoff ", " lift off ", " takeoff ", " back up ", " backup ", " come back ", " return rtl ", " go back ", " return rtl ",
+	" remote control ", " rc transmitter ", " mean ", " meaning metadata ",
 	" getting on ", " job progress ", " which ", " list ", " change ", " set ", " altitude ", " altitude height ", " picture ", " photo ")
 
 type findField struct {

@@ -149,8 +149,11 @@ func hilStateValues(m mav.HilStateQuaternion, _ *state.Snapshot) streamValues {
 	return located(m.Lat, m.Lon, scaled(m.Alt, 0.001, 2), withAngles(m.AttitudeQuaternion, withVelocity(m.Vx, m.Vy, m.Vz, 0.01, streamValues{})))
 }
 
-// ArduPilot gives where the wind comes from, and PX4 where it goes.
+// ArduPilot gives where the wind comes from, and PX4 where it goes. With no estimate, ArduPilot sends exactly 0.
 func windValues(m mav.Wind, _ *state.Snapshot) streamValues {
+	if m.Speed == 0 {
+		return streamValues{"speed_m_s": nil, "from_deg": nil}
+	}
 	return streamValues{"speed_m_s": scaled(m.Speed, 1, 1), "from_deg": bearingOf(m.Direction / perRadian)}
 }
 

@@ -48,6 +48,7 @@ func TestUnknownIsNullAndUnitsArePlain(t *testing.T) {
 		{"range_finders", &mav.DistanceSensor{MaxDistance: 700, CurrentDistance: 700, Orientation: 1}, `"distance_m":7 "facing":"yaw_45"`},
 		{"rc", &mav.RcChannels{Chan1Raw: 1500, Rssi: 255}, `"available":false "channels_us":null "signal_percent":null`},
 		{"wind", &mav.Wind{Direction: -90, Speed: 3}, `"from_deg":270`},
+		{"wind", &mav.Wind{Direction: -180}, `"from_deg":null "speed_m_s":null`},
 		{"wind", &mav.WindCov{WindY: 3}, `"from_deg":270 "speed_m_s":3`},
 		{"imu", &mav.HighresImu{Xmag: 230000, Zgyro: math.Pi}, `"magnetic_field_gauss":null "rotation_deg_s":[0,0,180]`},
 		{"time", &mav.SystemTime{TimeUnixUsec: 5e6}, `"utc":null`},

@@ -25,8 +25,10 @@ var _ = add(
 		"read_streams": telemetryMethods("Subscribe", "RawImu RcStatus"), "set_stream_rate": telemetryMethods("SetRate", "RawImu RcStatus")}},
 	Proof{Name: "Telemetry/PX4Streams", Simulated: px4, Real: px4, Run: px4Streams, Shows: map[string][]string{
 		"read_streams": telemetryMethods("Subscribe", "Odometry Altitude"), "set_stream_rate": telemetryMethods("SetRate", "Odometry Altitude")}},
-	Proof{Name: "Telemetry/RangeAndWind", Simulated: both, Run: rangeAndWind, Setup: flighttest.Setup{Sim: sim.Config{Wind: sim.Wind{Speed: 4, From: 250}}},
-		Shows: map[string][]string{"read_streams": telemetryMethods("Subscribe", "DistanceSensor Wind"), "set_stream_rate": {"telemetry.SetRateDistanceSensor"}}},
+	Proof{Name: "Telemetry/RangeFinder", Simulated: both, Real: px4, Run: rangeFinder,
+		Shows: map[string][]string{"read_streams": {"telemetry.SubscribeDistanceSensor"}, "set_stream_rate": {"telemetry.SetRateDistanceSensor"}}},
+	Proof{Name: "Telemetry/Wind", Simulated: both, Real: ardupilot, Run: windEstimate, Setup: flighttest.Setup{Sim: sim.Config{Wind: sim.Wind{Speed: 4, From: 250}}},
+		Shows: map[string][]string{"read_streams": {"telemetry.SubscribeWind"}}},
 	Proof{Name: "Telemetry/Rates", Simulated: both, Real: both, Run: streamRates, Shows: map[string][]string{"list_streams": nil,
 		"set_stream_rate": telemetryMethods("SetRate", "Position VelocityNed Home InAir LandedState VtolState AttitudeQuaternion AttitudeEuler GpsInfo RawGps "+
 			"Battery ActuatorOutputStatus PositionVelocityNed GroundTruth FixedwingMetrics Imu ScaledImu UnixEpochTime Health")}},
@@ -158,14 +160,29 @@ func px4Streams(v Vehicle) {
 	changeRates(v, 2, "odometry", "altitude")
 }
 
-func rangeAndWind(v Vehicle) {
-	v.Launch(7)
-	r := v.Call("read_streams", `{"streams": ["range_finders", "wind"]}`)
+func rangeFinder(v Vehicle) {
+	v.Launch(5)
+	r := v.Call("read_streams", `{"streams": ["range_finders"]}`)
 	v.Want(r, "streams.range_finders.0.facing", "down")
-	wantNumber(v, r, "streams.range_finders.0.distance_m", float64(v.Flight.Sim.Truth().Height), 0.5)
-	wantNumber(v, r, "streams.wind.speed_m_s", 4, 0.1)
-	wantNumber(v, r, "streams.wind.from_deg", 250, 1)
+	wantNumber(v, r, "streams.range_finders.0.distance_m", 5, 2)
 	changeRates(v, 3, "range_finders")
+	v.Fly("land", "")
+}
+
+func windEstimate(v Vehicle) {
+	if v.Flight == nil {
+		for name, value := range map[string]float64{"SIM_WIND_SPD": 4, "SIM_WIND_DIR": 250, "SIM_WIND_T": 1,
+			"EK3_DRAG_BCOEF_X": 17, "EK3_DRAG_BCOEF_Y": 17, "EK3_DRAG_MCOEF": 0.2} {
+			was := v.Call("get_parameter", `{"name": %q}`, name).Number("value")
+			v.Permitted("set_parameter", `{"name": %q, "value": %g}`, name, value)
+			defer v.Permitted("set_parameter", `{"name": %q, "value": %g}`, name, was)
+		}
+	}
+	v.Launch(10)
+	v.Pass(20)
+	r := v.Call("read_streams", `{"streams": ["wind"]}`)
+	wantNumber(v, r, "streams.wind.speed_m_s", 4, 1.5)
+	wantNumber(v, r, "streams.wind.from_deg", 250, 15)
 	v.Fly("land", "")
 }
 
