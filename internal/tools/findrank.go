@@ -15,13 +15,14 @@ var everyday = map[string]string{
 	"set_yaw": "turn face rotate heading look direction", "set_speed": "slow fast quick cruise", "move": "forward backward left right higher lower climb",
 	"goto_location": "go coordinates latitude longitude", "get_telemetry": "where altitude battery position", "get_health": "ready preflight safe",
 	"get_capabilities": "limits allowed supported", "orbit": "circle around round", "hand_to_pilot": "give control manual", "get_job": "progress finished done",
-	"save_parameters": "backup", "set_return_altitude": "rtl height",
+	"save_parameters": "backup", "set_return_altitude": "rtl height", "track_in_image": "car person object",
 }
 
 // phrases join or swap words of a request that mean something else apart.
-var phrases = strings.NewReplacer(" take off ", " takeoff ", " lift off ", " takeoff ", " back up ", " backup ", " come back ", " return rtl ", " go back ", " return rtl ",
-	" remote control ", " rc transmitter ", " mean ", " meaning metadata ",
-	" getting on ", " job progress ", " which ", " list ", " change ", " set ", " altitude ", " altitude height ", " picture ", " photo ")
+var phrases = [][2]string{{"take off", "takeoff"}, {"lift off", "takeoff"}, {"back up", "backup"}, {"come back", "return"}, {"go back", "return"},
+	{"return home", "return launch"}, {"go home", "return launch"}, {"fly home", "return launch"}, {"getting on", "job progress"},
+	{"remote control", "rc rssi"}, {"mean", "meaning metadata"}, {"which", "list"}, {"change", "set"}, {"check", "check read"},
+	{"altitude", "altitude height"}, {"picture", "photo"}}
 
 type findField struct {
 	words  []string
@@ -46,7 +47,11 @@ func (t *tool) fields() []findField {
 // search ranks the tools by the words that they share with a query. A rare word counts for more, and so does one in the name.
 func search(query string) []*tool {
 	const exact, wholeName = 1000, 3
-	words := slices.Compact(slices.Sorted(slices.Values(stems(phrases.Replace(" " + strings.ToLower(query) + " ")))))
+	text := " " + strings.Join(plainWords(query), " ") + " "
+	for _, p := range phrases {
+		text = strings.ReplaceAll(text, " "+p[0]+" ", " "+p[1]+" ")
+	}
+	words := slices.Compact(slices.Sorted(slices.Values(stems(text))))
 	scores := map[*tool]float64{}
 	for _, word := range words {
 		hits := map[*tool]float64{}
@@ -70,12 +75,12 @@ func search(query string) []*tool {
 	return found
 }
 
-var fillers = strings.Fields("a an and any are at by can do does for from has how i in is it its me my of on or s the there this to what with want please drone")
+var fillers = strings.Fields("a an and any are at by can do does for from has how i in is it its make me my of on or s that the there this to what with want please drone")
 
 // stems cuts text into words without their usual endings, so that "photos" finds "photo".
 func stems(text string) []string {
 	var words []string
-	for _, w := range strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+	for _, w := range plainWords(text) {
 		if slices.Contains(fillers, w) {
 			continue
 		}
@@ -87,4 +92,8 @@ func stems(text string) []string {
 		words = append(words, w)
 	}
 	return words
+}
+
+func plainWords(text string) []string {
+	return strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
