@@ -2,6 +2,7 @@ package tools
 
 import (
 	"math"
+	"slices"
 	"strings"
 
 	"mavgate/internal/geo"
@@ -15,12 +16,7 @@ type wireNumber interface {
 
 // scaled is a wire value in plain units, or nil if it is not finite or is one of the values that stand for "unknown".
 func scaled[T wireNumber](v T, scale float64, decimals int, unknown ...T) any {
-	for _, u := range unknown {
-		if v == u {
-			return nil
-		}
-	}
-	if !geo.Finite(float64(v)) {
+	if slices.Contains(unknown, v) || !geo.Finite(float64(v)) {
 		return nil
 	}
 	return round(float64(v)*scale, decimals)

@@ -125,20 +125,25 @@ var tour = [][2]string{
 	{"set_parameter", `{"name": "WPNAV_SPEED", "value": 700}`}, {"get_mission_status"}, {"start_mission", `{"pattern": {"shape": "square", "length_m": 20}}`}, {"hold"}, {"resume_mission"}, {"return_to_launch"}, {"land"},
 }
 
+func resolvedSchemas(t *testing.T, c *Catalog) map[string]*jsonschema.Resolved {
+	schemas := map[string]*jsonschema.Resolved{}
+	for _, tool := range c.List() {
+		var s jsonschema.Schema
+		err := json.Unmarshal([]byte(cmp.Or(string(tool.OutputSchema), "{}")), &s)
+		if err == nil {
+			schemas[tool.Name], err = s.Resolve(nil)
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	return schemas
+}
+
 func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
 	for _, simulated := range []bool{true, false} {
 		withCatalog(t, simulated, func(t *testing.T, c *Catalog) {
-			schemas, called := map[string]*jsonschema.Resolved{}, map[string]bool{}
-			for _, tool := range c.List() {
-				var s jsonschema.Schema
-				err := json.Unmarshal([]byte(cmp.Or(string(tool.OutputSchema), "{}")), &s)
-				if err == nil {
-					schemas[tool.Name], err = s.Resolve(nil)
-				}
-				if err != nil {
-					t.Fatal(err)
-				}
-			}
+			schemas, called := resolvedSchemas(t, c), map[string]bool{}
 			for _, step := range tour {
 				r, object := call(t, c, step[0], step[1])
 				if token, ok := object["confirmation_token"].(string); ok {

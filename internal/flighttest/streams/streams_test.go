@@ -25,9 +25,9 @@ type flight = flighttest.Flight
 
 func spare(f *flight) float64 { return f.Call("list_streams", "").Number("spare_bytes_s") }
 
-// streaming watches a message that is never asked for more than once.
-func streaming(f *flight, message string) bool {
-	return f.Call("watch_message", `{"message": %q, "count": 4, "timeout_s": 2}`, message).Get("frames.3") != nil
+// streaming reports whether the imu stream comes unasked.
+func streaming(f *flight) bool {
+	return f.Call("watch_message", `{"message": "HIGHRES_IMU", "count": 4, "timeout_s": 2}`).Get("frames.3") != nil
 }
 
 func TestRatesShareABudgetAndLapse(t *testing.T) {
@@ -42,11 +42,11 @@ func TestRatesShareABudgetAndLapse(t *testing.T) {
 		f.Call("set_stream_rate", `{"stream": "imu", "rate_hz": 10, "duration_s": 30}`)
 		f.Call("set_stream_rate", `{"stream": "imu", "rate_hz": 16, "duration_s": 30}`)
 		f.Says(f.Refused("stream_rate.budget", "set_stream_rate", `{"stream": "pressure", "rate_hz": 10}`), "enough for 8.5 Hz")
-		if !streaming(f, "HIGHRES_IMU") {
+		if !streaming(f) {
 			t.Error("the stream does not come")
 		}
 		time.Sleep(35 * time.Second)
-		if streaming(f, "HIGHRES_IMU") || spare(f) != 1440 {
+		if streaming(f) || spare(f) != 1440 {
 			t.Error("the rate outlasted its duration")
 		}
 		logs, _ := filepath.Glob(filepath.Join(f.StateDir, "audit", "*.jsonl"))
@@ -61,7 +61,7 @@ func TestARateThatCrowdsASlowRadioIsUndone(t *testing.T) {
 		f.AwaitReady()
 		f.Call("set_stream_rate", `{"stream": "imu", "rate_hz": 19}`)
 		time.Sleep(25 * time.Second)
-		if spare(f) != 1440 || !slices.Contains(f.Alerts, "link.crowded") || streaming(f, "HIGHRES_IMU") {
+		if spare(f) != 1440 || !slices.Contains(f.Alerts, "link.crowded") || streaming(f) {
 			t.Errorf("the stream goes on; alerts: %v", f.Alerts)
 		}
 		f.Want(f.Call("get_health", ""), "ready", true)
@@ -72,7 +72,7 @@ func TestARateEndsWithMavgate(t *testing.T) {
 	flighttest.On(t, sim.ArduPilot, flighttest.Setup{}, func(t *testing.T, f *flight) {
 		f.AwaitReady()
 		f.Call("set_stream_rate", `{"stream": "imu", "rate_hz": 10}`)
-		if f.Restart(); streaming(f, "HIGHRES_IMU") {
+		if f.Restart(); streaming(f) {
 			t.Error("the stream goes on")
 		}
 	})

@@ -38,7 +38,7 @@ func (e *Events) report(head Event, at mav.Event, events []mav.Event) (r Report,
 	// The events of a report are made at once. Those of an earlier boot may have the same numbers.
 	const togetherMs = 1000
 	r = Report{CanArmIn: head.arguments[3].names(), Components: map[string]string{}}
-	for n := range len(events) {
+	for n := range events {
 		i := slices.IndexFunc(events, func(m mav.Event) bool {
 			return m.Sequence == at.Sequence+uint16(n+1) && m.EventTimeBootMs-at.EventTimeBootMs+togetherMs < 2*togetherMs
 		})
