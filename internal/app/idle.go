@@ -55,6 +55,9 @@ func (d *daemon) stopIfUnused(own int, quiet time.Duration, reason error) error 
 	case len(armed) > 0:
 		a.last = time.Now()
 		return fmt.Errorf("%s is armed", strings.Join(armed, ", "))
+	case d.catalog.Working():
+		a.last = time.Now()
+		return errors.New("a job is running")
 	case a.open > own || time.Since(a.last) < quiet:
 		return errors.New("another client is using it")
 	}

@@ -136,6 +136,7 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 	cr.Vehicle = vehicle.Start(config)
 	g.crafts = append(g.crafts, cr)
 	g.restoreStop(cr)
+	g.restoreMission(cr)
 	g.spawn(func() { g.attend(cr) })
 	g.spawn(func() { g.monitor(cr) })
 	for _, work := range attendants {

@@ -99,7 +99,6 @@ func (g *Gate) saveStop(c *craft) error {
 }
 
 func (g *Gate) restoreStop(c *craft) {
-	g.restoreMission(c)
 	if _, err := os.Stat(g.stopFile(c)); !errors.Is(err, fs.ErrNotExist) {
 		c.Lock("the operator's stop from before the restart still stands")
 	}
