@@ -31,6 +31,7 @@ export interface Connection {
   /** From here on, the SDK checks each result against its tool's output schema. */
   listTools(): Promise<{ tools: Tool[] }>;
   callTool(name: string, args: Record<string, unknown>, options?: CallOptions): Promise<ToolResult>;
+  readResource(uri: string): Promise<{ contents: { uri: string; text?: string }[] }>;
   close(): Promise<void>;
 }
 
@@ -49,6 +50,7 @@ async function v1(target: Target, person?: Person): Promise<Connection> {
     listTools: () => client.listTools(),
     callTool: async (name, args, options) =>
       CallToolResultSchema.parse(await client.callTool({ name, arguments: args }, undefined, options)),
+    readResource: (uri) => client.readResource({ uri }),
     close: () => client.close(),
   };
 }
@@ -61,6 +63,7 @@ async function v2(target: Target, mode: "legacy" | "auto", revision: string, per
   return {
     listTools: () => client.listTools(),
     callTool: (name, args, options) => client.callTool({ name, arguments: args }, options),
+    readResource: (uri) => client.readResource({ uri }),
     close: () => client.close(),
   };
 }
