@@ -82,7 +82,7 @@ type logList struct {
 	Next  *int       `json:"next_offset,omitempty"`
 }
 
-var listLogs = query(spec{Name: "list_logs", Keywords: "flight log files entries ulog dataflash blackbox recorded",
+var listLogs = job(spec{Name: "list_logs", Keywords: "flight log files entries ulog dataflash blackbox recorded",
 	Description: "List the flight logs stored on the autopilot, newest first, 100 at a time. Needs a disarmed vehicle. " +
 		"A log_id changes when older logs are deleted. download_log fetches one."},
 	func(ctx context.Context, c *invocation, a listLogsArgs) (logList, error) {

@@ -86,11 +86,14 @@ func (c *Card) Get(name string) (data []byte, exists bool) {
 // below names all that is under a directory, at any depth, in order.
 func (c *Card) below(dir string) []string {
 	prefix := strings.TrimSuffix(clean(dir), "/") + "/"
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(c.nodes)), func(name string) bool { return name == prefix || !strings.HasPrefix(name, prefix) })
+	names := slices.DeleteFunc(slices.Collect(maps.Keys(c.nodes)), func(name string) bool { return name == prefix || !strings.HasPrefix(name, prefix) })
+	slices.Sort(names)
+	return names
 }
 
 func (c *Card) children(dir string) []string {
-	return slices.DeleteFunc(c.below(dir), func(name string) bool { return path.Dir(name) != clean(dir) })
+	dir = clean(dir)
+	return slices.DeleteFunc(c.below(dir), func(name string) bool { return path.Dir(name) != dir })
 }
 
 func (c *Card) used() (bytes int) {

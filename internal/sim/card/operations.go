@@ -26,7 +26,9 @@ func (s *Server) list(dir string, from int) (data, refusal []byte) {
 		entries = nil
 	}
 	for _, name := range s.children(dir) {
-		if n := s.nodes[name]; n.directory {
+		if n := s.nodes[name]; name == "/@PARAM" {
+			continue // it can be read, and not listed
+		} else if n.directory {
 			entries = append(entries, "D"+path.Base(name))
 		} else {
 			entries = append(entries, fmt.Sprintf("F%s\t%d", path.Base(name), n.size()))

@@ -166,9 +166,9 @@ func (m *mover) ask(now time.Time) (wait time.Duration, err error) {
 	return min(wait, m.Spacing), m.Ask(first, count)
 }
 
-// wanted is the next run of blocks to ask for. It is a part of the window, so that one lost request does not idle the link.
+// wanted is the next run of blocks to ask for.
 func (m *mover) wanted() (first, count int) {
-	most := min(m.Run, max(int(m.window/4), 1))
+	most := min(m.Run, m.run())
 	m.again = slices.DeleteFunc(m.again, m.has)
 	if len(m.again) == 0 {
 		return m.fresh, max(min(most, m.End-m.fresh, m.next+maxAhead-m.fresh), 0)

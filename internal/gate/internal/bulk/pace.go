@@ -35,6 +35,8 @@ type pace struct {
 	arrived  int
 	sampled  bool
 	measured bool
+	// filled is set once a queue has shown. Until then the window grows as fast as it may.
+	filled bool
 
 	usualLoss   float64
 	lossChecked time.Time
@@ -57,6 +59,12 @@ func (p *pace) sample(took time.Duration) {
 	p.timeout = 2*p.smooth + queueTarget
 }
 
+// run is the most blocks to ask for at once. They come back to back, so they must be little of the queue, and
+// little of the window, so that one lost request does not idle the link.
+func (p *pace) run() int {
+	return max(int(p.window*min(float64(queueTarget/2)/float64(p.base+queueTarget), 0.25)), 1)
+}
+
 // expired makes the wait longer after a block that never came, in case the link has only become slower.
 func (p *pace) expired(now time.Time) {
 	if p.arrived == 0 && now.Sub(p.round) >= p.timeout {
@@ -76,6 +84,9 @@ func (p *pace) adjust(now time.Time, loss func() float64) {
 			p.base = p.quickest - queueTarget // the delay is not ours
 		}
 		wanted := float64(p.base+queueTarget) / float64(max(p.quickest, time.Millisecond))
+		if p.filled = p.filled || p.smooth > p.base+queueTarget/2; !p.filled {
+			wanted = 2
+		}
 		p.window *= min(max((1+wanted)/2, 0.5), 1.5)
 	}
 	if now.Sub(p.lossChecked) >= lossMemory {
@@ -92,7 +103,7 @@ func (p *pace) yield(loss float64) {
 	case loss <= p.usualLoss+crowding:
 		p.ceiling = min(p.ceiling*1.1, p.widest)
 	case p.window > leastWindow:
-		p.ceiling = max(p.window/2, leastWindow)
+		p.ceiling, p.lossChecked = max(p.window*0.6, leastWindow), p.lossChecked.Add(lossMemory)
 	default:
 		p.usualLoss += 1 // the loss may not be ours
 	}

@@ -16,14 +16,17 @@ const (
 	BlockLen = 90
 
 	window = 1024
-	// spacing is a little more than the 10 ms in which PX4 lets a request replace the one before it.
-	spacing = 12 * time.Millisecond
+	// Requests are spaced by a little more than each firmware's tick. Within one, ArduCopter drops the later request, and PX4 the earlier.
+	arduPilotSpacing, px4Spacing = 4 * time.Millisecond, 12 * time.Millisecond
 )
 
 // Download copies a log from an offset that is a multiple of BlockLen. PX4 knows the entry only from its last listing.
 func (c Client) Download(ctx context.Context, e Entry, from int64, to io.Writer) error {
 	defer c.end()
-	target, id := c.Port.Target(), uint16(e.ID)
+	target, id, spacing := c.Port.Target(), uint16(e.ID), arduPilotSpacing
+	if isPX4(c.Port) {
+		spacing = px4Spacing
+	}
 	return bulk.Move(ctx, bulk.Transfer{
 		Port: c.Port, What: fmt.Sprintf("the download of log %d", e.ID), Replies: c.Replies,
 		First: int(from / BlockLen), End: int((e.Size + BlockLen - 1) / BlockLen), Run: window, Window: window, Spacing: spacing,

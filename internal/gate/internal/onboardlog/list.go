@@ -20,7 +20,9 @@ const (
 	// listPause is the silence after which a listing is taken to be over.
 	listPause = time.Second
 	// listWithin bounds a listing.
-	listWithin = 25 * time.Second
+	listWithin = 2 * time.Minute
+	// listRun is how many entries a radio's buffer holds.
+	listRun = 48
 	// eraseWithin is how long a slow card may take, and eraseAgain when the order, which nothing answers, is repeated.
 	eraseWithin, eraseAgain = 60 * time.Second, 5 * time.Second
 )
@@ -60,10 +62,15 @@ func (c Client) List(ctx context.Context) ([]Entry, error) {
 	tries := 3 + int(c.Port.Snapshot().Link.LossPercent/3)
 	for unanswered := 0; unanswered < tries && time.Since(start) < listWithin; unanswered++ {
 		c.end()
-		if err := c.Port.Send(&mav.LogRequestList{TargetSystem: to.System, TargetComponent: to.Component, Start: uint16(l.missing()), End: math.MaxUint16}); err != nil {
+		first := l.missing()
+		last := min(first+listRun-1, math.MaxUint16)
+		if err := c.Port.Send(&mav.LogRequestList{TargetSystem: to.System, TargetComponent: to.Component, Start: uint16(first), End: uint16(last)}); err != nil {
 			return nil, err
 		}
-		if c.collect(ctx, &l, start.Add(listWithin)) {
+		if isPX4(c.Port) {
+			last = math.MaxUint16 // it sends all the rest
+		}
+		if c.collect(ctx, &l, last, start.Add(listWithin)) {
 			unanswered = -1
 		}
 		switch {
@@ -91,24 +98,31 @@ func (c Client) hearsUs(ctx context.Context) error {
 type listing struct {
 	entries      map[int]Entry
 	first, count int
+	// latest is the id that came last.
+	latest int
 }
 
+// missing sweeps through the gaps, so that one entry's bad luck does not hold up the rest.
 func (l *listing) missing() int {
-	for id := l.first; ; id++ {
+	for step := range max(l.count, 0) {
+		id := l.first + (l.latest-l.first+step)%l.count
 		if _, has := l.entries[id]; !has {
 			return id
 		}
 	}
+	return l.first
 }
 
-// collect takes entries until the list is whole or they stop coming, and reports whether any came.
-func (c Client) collect(ctx context.Context, l *listing, deadline time.Time) (heard bool) {
+// collect takes entries until the list is whole, the last has come or they stop, and reports whether any came.
+func (c Client) collect(ctx context.Context, l *listing, last int, deadline time.Time) (heard bool) {
 	for pause := time.NewTimer(listPause); len(l.entries) != l.count && time.Now().Before(deadline); {
 		select {
 		case f := <-c.Replies:
 			if f.MsgID == mav.MsgLogEntry {
 				l.take(mavlink.Decode[mav.LogEntry](f))
-				heard = true
+				if heard = true; l.latest == min(last, l.first+l.count-1) {
+					return true
+				}
 				pause.Reset(listPause)
 			}
 		case <-pause.C:
@@ -123,14 +137,14 @@ func (c Client) collect(ctx context.Context, l *listing, deadline time.Time) (he
 func (l *listing) take(m mav.LogEntry) {
 	if int(m.NumLogs) != l.count {
 		clear(l.entries)
-		l.count = int(m.NumLogs)
+		l.count, l.latest = int(m.NumLogs), l.first
 	}
 	if e := (Entry{ID: int(m.Id), Size: int64(m.Size)}); e.ID >= l.first && e.ID < l.first+l.count {
 		const year2001 = 978307200 // earlier times are a file system's own epoch
 		if m.TimeUtc > year2001 {
 			e.Time = time.Unix(int64(m.TimeUtc), 0).UTC()
 		}
-		l.entries[e.ID] = e
+		l.entries[e.ID], l.latest = e, e.ID
 	}
 }
 

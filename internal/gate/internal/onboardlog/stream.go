@@ -76,6 +76,9 @@ func (s Stream) Record(ctx context.Context) (got Streamed, err error) {
 func (s Stream) backendOn(ctx context.Context) error {
 	const mavlinkBackend = 2
 	p, err := exchange.ReadParameter(ctx, s.Port, "LOG_BACKEND_TYPE", exchange.Cast)
+	if fault.Is(err, exchange.UnknownParameter) {
+		return fault.New(fault.Unsupported, "use download_log after the flight", "this ArduCopter has no LOG_BACKEND_TYPE, so it streams no log")
+	}
 	if err == nil && int(p.Value)&mavlinkBackend == 0 {
 		return fault.New(fault.Unsupported, "use download_log after the flight; or the operator can add 2 to LOG_BACKEND_TYPE and reboot, after which ArduCopter arms only while streaming",
 			"ArduCopter streams no log while LOG_BACKEND_TYPE is %g", p.Value)
