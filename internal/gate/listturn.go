@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"mavgate/internal/action"
 	"mavgate/internal/fault"
 )
 
@@ -17,6 +18,15 @@ type listTurn struct {
 	// wanted counts the commands that wait.
 	wanted int
 }
+
+// The mirror holds the turn for as long as its job lasts.
+var _ = prepares(func(j *job, ctx context.Context, _ action.MirrorFence) error {
+	release, err := j.craft.lists.take(ctx)
+	if err == nil {
+		context.AfterFunc(ctx, release)
+	}
+	return err
+})
 
 // take waits for the turn, and cuts short a check that has it.
 func (l *listTurn) take(ctx context.Context) (release func(), err error) {

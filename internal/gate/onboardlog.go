@@ -20,10 +20,12 @@ import (
 
 var _ = []bool{sends((*session).eraseLogs), sends((*session).streamLog), sends((*session).runShellCommand)}
 
-// What the log and shell actions report.
 type (
-	LogEntry    = onboardlog.Entry
+	// LogEntry is one of the autopilot's logs.
+	LogEntry = onboardlog.Entry
+	// StreamedLog is what a log stream brought.
 	StreamedLog = onboardlog.Streamed
+	// ShellOutput is what a shell command printed.
 	ShellOutput = shell.Output
 )
 

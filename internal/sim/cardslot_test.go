@@ -37,6 +37,39 @@ func cardAnswer(m mav.Message) string {
 	return ""
 }
 
+// replayOnCard puts a recording's requests to the simulator, and gives its answers and the firmware's.
+func replayOnCard(t *testing.T, name string, config sim.Config, stock func(*card.Card)) (got, want []string) {
+	note := func(to *[]string, m mav.Message) {
+		if words := cardAnswer(m); words != "" {
+			*to = append(*to, words)
+		}
+	}
+	config.Boot = sim.BootWarm
+	core, err := sim.NewCore(config, func(_ mavlink.Address, m mav.Message) { note(&got, m) })
+	if err != nil {
+		t.Fatal(err)
+	}
+	stocked := false
+	for _, f := range readRecording(t, sharedtest.Path(t, "recordings/"+name+"-g-files.tlog")) {
+		switch {
+		case f.fromVehicle():
+			note(&want, f.Message())
+			continue
+		case f.MsgID == mav.MsgFileTransferProtocol && !stocked: // ArduCopter flew between its first listing and this
+			stocked = sim.Inspect(&core.Controls, func(s *card.Server) { stock(s.Card) })
+		case f.MsgID == mav.MsgLogRequestList && !stocked && len(want) > 0: // it was armed
+			continue
+		case f.MsgID != mav.MsgFileTransferProtocol && (f.MsgID < mav.MsgLogRequestList || f.MsgID > mav.MsgLogRequestEnd):
+			continue
+		}
+		core.Receive(f.Frame)
+		for before := -1; len(got) > before; core.Step() {
+			before = len(got)
+		}
+	}
+	return got, want
+}
+
 func TestTheCardAnswersAsRecorded(t *testing.T) {
 	sized := func(n int) func(*onboard.Board, string) []byte {
 		return func(*onboard.Board, string) []byte { return make([]byte, n) }
@@ -58,38 +91,8 @@ func TestTheCardAnswersAsRecorded(t *testing.T) {
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
-			var got, want []string
-			note := func(to *[]string, m mav.Message) {
-				if words := cardAnswer(m); words != "" {
-					*to = append(*to, words)
-				}
-			}
-			c.config.Boot = sim.BootWarm
-			core, err := sim.NewCore(c.config, func(from mavlink.Address, m mav.Message) { note(&got, m) })
-			if err != nil {
-				t.Fatal(err)
-			}
-			stocked := false
-			for _, f := range readRecording(t, sharedtest.Path(t, "recordings/"+name+"-g-files.tlog")) {
-				switch {
-				case f.fromVehicle():
-					note(&want, f.Message())
-					continue
-				case f.MsgID == mav.MsgFileTransferProtocol && !stocked: // ArduCopter flew between its first listing and this
-					stocked = sim.Inspect(&core.Controls, func(s *card.Server) { c.stock(s.Card) })
-				case f.MsgID == mav.MsgLogRequestList && !stocked && len(want) > 0: // it was armed
-					continue
-				case f.MsgID != mav.MsgFileTransferProtocol && (f.MsgID < mav.MsgLogRequestList || f.MsgID > mav.MsgLogRequestEnd):
-					continue
-				}
-				core.Receive(f.Frame)
-				for before := -1; len(got) > before; core.Step() {
-					before = len(got)
-				}
-			}
-			// The recorded client asked again inside a burst, with a number that the burst then used.
-			slices.Sort(got)
-			slices.Sort(want)
+			got, want := replayOnCard(t, name, c.config, c.stock)
+			slices.Sort(got) // ArduCopter was asked again inside a burst
 			for _, words := range want {
 				if _, found := slices.BinarySearch(got, words); !found {
 					t.Errorf("only the firmware said %s", words)

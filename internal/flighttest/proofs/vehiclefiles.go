@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"mavgate/internal/flighttest"
 	"mavgate/internal/sim"
@@ -14,7 +15,7 @@ import (
 
 var _ = add(
 	Proof{Name: "Files/Transfer", Simulated: both, Real: both, Run: proveVehicleFiles, Shows: map[string][]string{
-		"list_vehicle_files": {"ftp.ListDirectory"}, "download_vehicle_file": {"ftp.SubscribeDownload", "ftp.SetTargetCompid"},
+		"list_vehicle_files": {"ftp.ListDirectory"}, "download_vehicle_file": {"ftp.SubscribeDownload"},
 		"upload_vehicle_file": {"ftp.SubscribeUpload"}, "compare_vehicle_file": {"ftp.AreFilesIdentical"}, "make_vehicle_directory": {"ftp.CreateDirectory"},
 		"rename_vehicle_file": {"ftp.Rename"}, "remove_vehicle_file": {"ftp.RemoveFile", "ftp.RemoveDirectory"}}},
 	Proof{Name: "Files/Shell", Simulated: px4, Real: px4, Run: proveShell, Shows: map[string][]string{"run_shell_command": {"shell.Send", "shell.SubscribeReceive"}}},
@@ -24,6 +25,8 @@ var _ = add(
 	Proof{Name: "Logs/StreamDataFlash", Simulated: ardupilot, Real: ardupilot, Run: proveLogStream, Shows: logStreaming,
 		Setup: flighttest.Setup{Sim: sim.Config{Params: map[string]float64{"LOG_BACKEND_TYPE": 1}}}},
 )
+
+var _ = elsewhere(map[string]string{"ftp.SetTargetCompid": "A setting of the client: each file tool takes component_id"})
 
 var logStreaming = map[string][]string{"stream_log": {"log_streaming.StartLogStreaming", "log_streaming.StopLogStreaming", "log_streaming.SubscribeLogStreamingRaw"}}
 
@@ -118,7 +121,7 @@ func (v Vehicle) wantWholeLog(data []byte, leastRecords int) {
 		if !bytes.HasPrefix(data, []byte("ULog\x01\x12\x35")) {
 			v.T.Fatalf("the log begins %.16q", data)
 		}
-		for rest = data[16:]; len(rest) >= 3 && bytes.IndexByte([]byte("BFIMPQARDLCSO"), rest[2]) >= 0; records++ {
+		for rest = data[16:]; len(rest) >= 3 && strings.IndexByte("BFIMPQARDLCSO", rest[2]) >= 0; records++ {
 			rest = rest[min(3+int(binary.LittleEndian.Uint16(rest)), len(rest)):]
 		}
 	} else {

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	. "mavgate/internal/flighttest" //nolint:revive,staticcheck // the tests read as scripts
+	. "mavgate/internal/flighttest" //nolint:revive // the tests read as scripts
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/sim"
 	"mavgate/internal/sim/card"
@@ -226,5 +226,12 @@ func TestAShellCommandIsBoundedInTimeAndSize(t *testing.T) {
 	On(t, sim.ArduPilot, Setup{}, func(_ *testing.T, f *Flight) {
 		f.AwaitReady()
 		f.Refused("tool.unsupported", "run_shell_command", `{"command": "ver"}`)
+	})
+}
+
+func TestAnotherComponentHasFilesOfItsOwn(t *testing.T) {
+	On(t, sim.PX4, Setup{}, func(_ *testing.T, f *Flight) {
+		f.Says(f.Call("download_vehicle_file", `{"path": "camera.xml", "component_id": 100}`), "mavlinkcamera")
+		f.Refused("vehicle_file.missing", "download_vehicle_file", `{"path": "camera.xml", "file": "other.xml"}`)
 	})
 }

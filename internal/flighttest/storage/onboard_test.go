@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	. "mavgate/internal/flighttest" //nolint:revive,staticcheck // the tests read as scripts
+	. "mavgate/internal/flighttest" //nolint:revive // the tests read as scripts
 	"mavgate/internal/geo"
 	"mavgate/internal/sim"
 	"mavgate/internal/transport"
@@ -83,6 +83,20 @@ func TestAReadingGivesWayToAMission(t *testing.T) {
 		running := f.Call("download_raw_mission", "")
 		f.Want(f.Call("fly_mission", `{"waypoints": [{%s}]}`, Point(f.Start, 0, 10, 5)), "mission_started", true)
 		wantFailure(f, running, "vehicle.busy", "gave way")
+	})
+}
+
+func TestTheMirrorTakesItsTurnAndGivesItBack(t *testing.T) {
+	On(t, sim.PX4, Setup{}, func(t *testing.T, f *Flight) {
+		f.AwaitReady()
+		f.Permitted("upload_raw_mission", "%s", waypoints(f, 300))
+		f.Sim.SetFaults(transport.Faults{Delay: 100 * time.Millisecond})
+		running := f.Call("download_raw_mission", "")
+		if _, err := f.Gate.MirrorFence(t.Context(), ""); err != nil {
+			t.Fatal(err)
+		}
+		wantFailure(f, running, "vehicle.busy", "gave way")
+		f.Says(f.Call("download_fence", ""), `"enforced":true`, `"radius_m":200`)
 	})
 }
 

@@ -22,6 +22,8 @@ const (
 	overtaken = 2
 	// stalledAfter is how long a transfer outlasts a silent vehicle.
 	stalledAfter = 15 * time.Second
+	// longestBridge is the most blocks that are fetched again to save a request.
+	longestBridge = 10
 	// stretch is by how many blocks a file of uncertain length is presumed to go on.
 	stretch = 16
 )
@@ -75,8 +77,10 @@ type mover struct {
 	flight      []request
 	serial      int
 	asked       time.Time
-	progressed  time.Time
-	timer       *time.Timer
+	// starved is set while Spacing, and not the link, limits the transfer.
+	starved    bool
+	progressed time.Time
+	timer      *time.Timer
 }
 
 // Move runs the transfer to its end.
@@ -158,11 +162,11 @@ func (m *mover) ask(now time.Time) (wait time.Duration, err error) {
 		m.flight = append(m.flight, request{index, m.serial, now, repeat})
 	}
 	if repeat {
-		m.again = m.again[count:]
+		m.again = slices.DeleteFunc(m.again, func(index int) bool { return index < first+count })
 	} else {
 		m.fresh += count
 	}
-	m.asked = now
+	m.asked, m.starved = now, float64(len(m.flight)) < m.window/2
 	return min(wait, m.Spacing), m.Ask(first, count)
 }
 
@@ -173,10 +177,18 @@ func (m *mover) wanted() (first, count int) {
 	if len(m.again) == 0 {
 		return m.fresh, max(min(most, m.End-m.fresh, m.next+maxAhead-m.fresh), 0)
 	}
-	for count = 1; count < min(most, len(m.again)) && m.again[count] == m.again[0]+count; {
-		count++
+	// When requests are scarcer than bytes, one takes in the blocks between two gaps.
+	first, count, bridge := m.again[0], 1, 0
+	if m.starved {
+		bridge = longestBridge
 	}
-	return m.again[0], count
+	for _, index := range m.again[1:] {
+		if index > first+count+bridge || index >= first+most {
+			break
+		}
+		count = index - first + 1
+	}
+	return first, count
 }
 
 func (m *mover) has(index int) bool {

@@ -105,6 +105,6 @@ func (p *pace) yield(loss float64) {
 	case p.window > leastWindow:
 		p.ceiling, p.lossChecked = max(p.window*0.6, leastWindow), p.lossChecked.Add(lossMemory)
 	default:
-		p.usualLoss += 1 // the loss may not be ours
+		p.usualLoss++ // the loss may not be ours
 	}
 }

@@ -39,7 +39,7 @@ type Client struct {
 // New makes a client that reads replies, which holds the component's FILE_TRANSFER_PROTOCOL frames and has room for bulk.Backlog.
 func New(p exchange.Port, replies <-chan mavlink.Frame) *Client {
 	// A vehicle answers a request that has the last one's number with the last answer, whichever client sent it.
-	return &Client{port: p, replies: replies, seq: uint16(rand.Uint32())} //nolint:gosec // no secret
+	return &Client{port: p, replies: replies, seq: uint16(rand.Uint32())}
 }
 
 func (c *Client) send(p packet) (seq uint16, err error) {

@@ -45,7 +45,7 @@ func (d Dialect) Encode(items []action.RawItem) (wire []mav.MissionItemInt) {
 		// PX4 takes an item without a position only in the frame for those.
 		m := mav.MissionItemInt{Command: it.Command, Frame: mav.MAV_FRAME_MISSION, Param1: float32(p[0]), Param2: float32(p[1]), Param3: float32(p[2]),
 			Param4: float32(p[3]), X: int32(p[4]), Y: int32(p[5]), Z: float32(p[6])}
-		if marker := it.Command == mav.MAV_CMD_DO_LAND_START; it.Positioned() && !(d.px4 && marker) {
+		if marker := it.Command == mav.MAV_CMD_DO_LAND_START; it.Positioned() && (!d.px4 || !marker) {
 			m.Frame, m.X, m.Y = it.Frame, geo.Degrees(p[4]).E7(), geo.Degrees(p[5]).E7()
 		} else if marker {
 			m.X, m.Y, m.Z = 0, 0, 0

@@ -57,7 +57,7 @@ func (l List) port() exchange.Port {
 func (l List) Read(ctx context.Context) ([]mav.MissionItemInt, error) {
 	for try := 1; ; try++ {
 		items, err := exchange.Download(ctx, l.port(), l.Type)
-		if !fault.Is(err, fault.NoAnswer) || !l.again(ctx, try) {
+		if !fault.Is(err, fault.NoAnswer) || !l.Again(ctx, try) {
 			return items, err
 		}
 	}
@@ -78,7 +78,7 @@ func (l List) Replace(ctx context.Context, items []mav.MissionItemInt, differs f
 		switch {
 		case difference == "":
 			return stored, nil
-		case l.again(ctx, try):
+		case l.Again(ctx, try):
 			continue
 		case sendErr != nil:
 			f := fault.From(sendErr).Adding("the autopilot now holds %d entries, which on ArduCopter can be a mix of the old mission and the new", len(stored))
@@ -103,8 +103,8 @@ func (l List) send(ctx context.Context, items []mav.MissionItemInt) error {
 	return nil
 }
 
-// again waits for another try if one could help: a clean link gives the same answer twice.
-func (l List) again(ctx context.Context, try int) bool {
+// Again waits for another try if one could help: a clean link gives the same answer twice.
+func (l List) Again(ctx context.Context, try int) bool {
 	if try >= tries || l.Port.Snapshot().Link.LossPercent == 0 {
 		return false
 	}

@@ -61,7 +61,8 @@ func Read(ctx context.Context, l lists.List) (Onboard, error) {
 
 func onboard(ctx context.Context, p exchange.Port, items []mav.MissionItemInt) Onboard {
 	o := decode(items)
-	j, enforced := &job{port: p, encoding: exchange.Cast, was: map[string]float64{}}, false
+	j := &job{port: p, encoding: exchange.Cast, was: map[string]float64{}}
+	var enforced bool
 	var err error
 	if p.Snapshot().Identity.Firmware == "px4" {
 		const warnOnly = 1

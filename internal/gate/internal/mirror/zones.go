@@ -6,20 +6,13 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"time"
 
 	"mavgate/internal/fault"
 	"mavgate/internal/fence"
 	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/gate/internal/lists"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
-	"mavgate/internal/state"
-)
-
-const (
-	storeTries = 3
-	// busyWait outlasts a transfer that PX4 still thinks open.
-	busyWait = 3 * time.Second
 )
 
 // encode makes the fence list. Circles come last: PX4 takes every polygon that follows one for a circle too.
@@ -88,13 +81,14 @@ func describe(items []mav.MissionItemInt) string {
 
 // store makes the autopilot's list equal to items. Whatever an upload reports, only reading the list shows what it did.
 func (j *job) store(ctx context.Context, items []mav.MissionItemInt) error {
-	old, err := j.download(ctx)
+	list := lists.List{Port: j.port, Type: mav.MAV_MISSION_TYPE_FENCE}
+	old, err := list.Read(ctx)
 	if err != nil || same(old, items) {
 		return err
 	}
 	for try := 1; ; try++ {
 		uploadErr := exchange.Upload(ctx, j.port, mav.MAV_MISSION_TYPE_FENCE, items)
-		stored, err := j.download(ctx)
+		stored, err := list.Read(ctx)
 		switch {
 		case err != nil:
 			j.changed("perhaps the zones, which were %s", describe(old))
@@ -104,7 +98,7 @@ func (j *job) store(ctx context.Context, items []mav.MissionItemInt) error {
 		case same(stored, items):
 			j.changed("the zones, which were %s", describe(old))
 			return nil
-		case j.again(ctx, try):
+		case list.Again(ctx, try):
 			continue
 		case !same(stored, old):
 			j.changed("the zones, from %s to %s", describe(old), describe(stored))
@@ -116,22 +110,4 @@ func (j *job) store(ctx context.Context, items []mav.MissionItemInt) error {
 		}
 		return fault.New(Mismatch, "try again; another ground station may be writing the fence too", "the zones read back differently from how they were sent")
 	}
-}
-
-func (j *job) download(ctx context.Context) ([]mav.MissionItemInt, error) {
-	for try := 1; ; try++ {
-		items, err := exchange.Download(ctx, j.port, mav.MAV_MISSION_TYPE_FENCE)
-		if !fault.Is(err, fault.NoAnswer) || !j.again(ctx, try) {
-			return items, err
-		}
-	}
-}
-
-// again waits for another try if one could help: a clean link gives the same answer twice.
-func (j *job) again(ctx context.Context, try int) bool {
-	if try >= storeTries || j.port.Snapshot().Link.LossPercent == 0 {
-		return false
-	}
-	exchange.Await(ctx, j.port, busyWait, func(*state.Snapshot) bool { return false })
-	return ctx.Err() == nil
 }
