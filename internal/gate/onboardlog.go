@@ -105,7 +105,9 @@ func chooseLog(logs []LogEntry, id *int) (LogEntry, error) {
 	if len(logs) == 0 {
 		return LogEntry{}, fault.New(missing, "fly first; a log begins at arming", "the autopilot has no logs")
 	}
-	log := slices.MinFunc(logs, NewestLogFirst)
+	// A download makes an ArduCopter that is still logging begin another.
+	byAge := slices.SortedFunc(slices.Values(logs), NewestLogFirst)
+	log := byAge[max(slices.IndexFunc(byAge, func(e LogEntry) bool { return e.Size > 0 }), 0)]
 	if id != nil {
 		i := slices.IndexFunc(logs, func(e LogEntry) bool { return e.ID == *id })
 		if i < 0 {

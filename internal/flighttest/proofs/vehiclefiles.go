@@ -143,7 +143,7 @@ func proveLogs(v Vehicle) {
 	v.Refused("state.armed", "list_logs", "")
 	v.Pass(3)
 	v.Call("disarm", "")
-	v.Pass(3)
+	v.Pass(17) // ArduCopter logs on for 15 s
 
 	newest := v.Call("list_logs", "").Number("logs.0.log_id")
 	saved := v.Finish(v.Call("download_log", `{"log_id": %g}`, newest))

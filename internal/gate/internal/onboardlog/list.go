@@ -148,7 +148,13 @@ func (l *listing) take(m mav.LogEntry) {
 	}
 }
 
-// Erase deletes every log, and gives how many there were. An autopilot that logs while disarmed begins a new one at once.
+// begunSince reports whether a log is none of those before. Ids begin again after an erasing, and a log only grows.
+func begunSince(e Entry, before []Entry) bool {
+	same := slices.ContainsFunc(before, func(b Entry) bool { return b.Size == e.Size })
+	return e.Size == 0 || !same && slices.ContainsFunc(before, func(b Entry) bool { return b.Size > e.Size })
+}
+
+// Erase deletes every log, and gives how many there were. An ArduCopter that is logging, as it does for 15 s after disarming, begins a new one at once.
 func (c Client) Erase(ctx context.Context) (int, error) {
 	before, err := c.List(ctx)
 	if err != nil || len(before) == 0 {
@@ -174,7 +180,7 @@ func (c Client) Erase(ctx context.Context) (int, error) {
 		case fault.Is(err, fault.NoAnswer): // the card is busy
 		case err != nil:
 			return 0, fault.Unknown(fault.From(err).Rule, "the order to erase was sent, and then %v", err)
-		case len(left) == 0, len(left) == 1 && !isPX4(c.Port) && left[0].Size < before[len(before)-1].Size && left[0].Size != before[0].Size:
+		case len(left) == 0, len(left) == 1 && !isPX4(c.Port) && begunSince(left[0], before):
 			return len(before), nil
 		}
 	}
