@@ -53,8 +53,9 @@ func (a ReleaseWinch) Summary() string {
 		return "LET THE WINCH'S LOAD DOWN to the ground and release it"
 	case WinchAbandon:
 		return "ABANDON THE WINCH'S LINE, and whatever hangs on it"
+	default:
+		return "let the winch spin freely, so that ITS LOAD FALLS"
 	}
-	return "let the winch spin freely, so that ITS LOAD FALLS"
 }
 
 // Name implements Action.

@@ -7,7 +7,7 @@ import (
 	"mavgate/internal/sim/payload"
 )
 
-// PayloadDevices, in Config.Without, leave an autopilot that carries nothing, as its SITL does.
+// PayloadDevices are the names that Config.Without takes for an autopilot that carries nothing, as in its SITL.
 var PayloadDevices = []string{"camera", "shutter", "gimbal", "gripper", "winch", "buzzer"}
 
 func fitsPayload[D onboard.Device](name string, build func(h *onboard.Hardware, px4 bool) D) bool {

@@ -58,7 +58,9 @@ type gripperEffect struct {
 func reportGripper(told string) func(gate.Outcome, *invocation) gripperEffect {
 	return func(o gate.Outcome, _ *invocation) gripperEffect {
 		r := gripperEffect{told, effectOf(o, "")}
-		r.Note = "the autopilot has driven the gripper; no sensor tells whether a load is in it"
+		if r.Note = "the autopilot accepted this, and reports nothing of the gripper or its load"; r.Confirmed {
+			r.Note = "the autopilot has driven the gripper; no sensor tells whether a load is in it"
+		}
 		return r
 	}
 }

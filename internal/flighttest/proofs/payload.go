@@ -98,10 +98,14 @@ func proveGripper(v Vehicle) {
 		v.T.Helper()
 		v.Want(r, "confirmed", v.Firmware == sim.ArduPilot)
 		wantDevice(v, "the jaws have moved", func(g *payload.Gripper) bool { return g.Open == open })
-		if v.Flight == nil {
-			const middle = 1500
-			pulse := deviceRows(v.Call("watch_message", `{"message": "SERVO_OUTPUT_RAW", "count": 2}`), "frames")[1]["fields"].(map[string]any)[servo].(float64)
-			if pulse < 1000 || pulse < middle != open {
+		// watch_message may give a frame that is some seconds old.
+		const least, middle, looks = 1000, 1500, 30
+		for look := 1; v.Flight == nil; look++ {
+			pulse := deviceRows(v.Call("watch_message", `{"message": "SERVO_OUTPUT_RAW"}`), "frames")[0]["fields"].(map[string]any)[servo].(float64)
+			if pulse >= least && pulse < middle == open {
+				break
+			}
+			if v.Pass(1); look == looks {
 				v.T.Fatalf("the gripper's servo gets %g µs", pulse)
 			}
 		}

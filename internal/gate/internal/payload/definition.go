@@ -175,11 +175,11 @@ func optionsOf(choices []choice) (options []state.CameraOption) {
 	return options
 }
 
-func (d *definition) find(name string) (defined, bool) {
+func (d *definition) find(name string) defined {
 	if i := slices.IndexFunc(d.Parameters, func(p defined) bool { return p.Name == name }); i >= 0 {
-		return d.Parameters[i], true
+		return d.Parameters[i]
 	}
-	return defined{}, false
+	return defined{}
 }
 
 // explain adds what the file says of each setting, and then what the present values do to the others.
@@ -187,7 +187,7 @@ func (d *definition) explain(settings []state.CameraSetting) {
 	byName := map[string]*state.CameraSetting{}
 	for i := range settings {
 		s := &settings[i]
-		p, _ := d.find(s.Name)
+		p := d.find(s.Name)
 		var choices []choice
 		for _, o := range p.Options {
 			choices = append(choices, o.choice)
@@ -197,7 +197,7 @@ func (d *definition) explain(settings []state.CameraSetting) {
 	}
 	for i := range settings {
 		s := &settings[i]
-		p, _ := d.find(s.Name)
+		p := d.find(s.Name)
 		for _, o := range p.Options {
 			if !equal(decimal(o.Value), s.Value) {
 				continue
@@ -220,6 +220,6 @@ func (d *definition) explain(settings []state.CameraSetting) {
 
 // differs reports whether a setting that can be written is not at its default.
 func (d *definition) differs(s state.CameraSetting) bool {
-	p, _ := d.find(s.Name)
+	p := d.find(s.Name)
 	return decimal(p.Default) != nil && p.ReadOnly != "1" && !equal(decimal(p.Default), s.Value)
 }

@@ -181,7 +181,8 @@ func (b *Bay) SetCameraSetting(ctx context.Context, a *action.SetCameraSetting) 
 	if err != nil {
 		return nil, err
 	}
-	set, fits := &mav.ParamExtSet{TargetComponent: c.component, ParamId: old.ParamId, ParamType: old.ParamType}, false
+	set := &mav.ParamExtSet{TargetComponent: c.component, ParamId: old.ParamId, ParamType: old.ParamType}
+	var fits bool
 	if a.Value != nil {
 		set.ParamValue, fits = bytesOf(old.ParamType, *a.Value)
 	} else {

@@ -203,8 +203,9 @@ func (b *Bay) routine(ctx context.Context, name action.WinchOrder) (Work, error)
 				return resting(m)
 			case action.WinchRelax:
 				return judged(w.Status&clutch != 0, m.Status&clutch == 0)
+			default:
+				return judged(true, m.Status&r.flags != 0)
 			}
-			return judged(true, m.Status&r.flags != 0)
 		}, r.action)
 		o.needsAck = true
 		switch {
