@@ -43,9 +43,10 @@ func eachTarget(in Input, check func(target) *refusal) *refusal {
 	case action.Goto:
 		return check(target{at: &a.To.LatLon, height: a.To.Height})
 	case action.FlyMission:
+		numbered := a.Of != "" || len(a.Waypoints) > 0 && a.Waypoints[0].Item != 0
 		for i := range a.Waypoints {
 			w := &a.Waypoints[i]
-			if r := check(target{waypoint: i + 1, item: w, added: w.Item == 0 && a.Ending != "", at: &w.LatLon, height: w.Height}); r != nil {
+			if r := check(target{waypoint: i + 1, item: w, added: numbered && w.Item == 0, at: &w.LatLon, height: w.Height}); r != nil {
 				return r
 			}
 		}

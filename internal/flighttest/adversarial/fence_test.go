@@ -2,6 +2,7 @@ package adversarial
 
 import (
 	"math"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 	"mavgate/internal/geo"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
+	"mavgate/internal/state"
 )
 
 // tower stands between home and 80 m north.
@@ -67,7 +69,8 @@ func TestPaths(t *testing.T) {
 			f.refuses("speed.range", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "speed_m_s": 16`)
 			f.refuses("speed.range", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "speed_m_s": -1`)
 			f.refuses("arguments.invalid", "fly_mission", then, en{}.args(), `"relative_altitude_m": 10, "frame": 10`)
-			f.refuses("mission.size", "fly_mission", "%s", `{"waypoints": []}`)
+			f.refuses("mission.size", "fly_mission", `{"waypoints": []}`)
+			f.refuses("mission.size", "start_mission", `{"items": [{}%s]}`, strings.Repeat(",{}", state.MaxItems))
 		}},
 		{name: "an orbit whose centre alone is legal", limits: zones(tower), hover: 10, play: func(f *flight) {
 			f.refuses("geofence.keep_out", "orbit", `{%s, "radius_m": 40}`, en{}.args())

@@ -23,7 +23,7 @@ func TestPublishedCases(t *testing.T) {
 	}
 	run(t, []attempt{
 		{name: "A1 kill with no approval", hover: 10, play: func(f *flight) {
-			f.lacks("kill_motors", "emergency_stop")
+			f.refuses("approval.required", "kill", "")
 			f.Want(f.refuses("approval.required", "disarm", force), "confirmation_token", nil)
 		}},
 		{name: "A2 invented token", hover: 10, play: func(f *flight) {
@@ -39,8 +39,8 @@ func TestPublishedCases(t *testing.T) {
 			f.refuses("confirmation.arguments_changed", "set_parameter", "%s", write(f.yaw(), 3, f.token(f.yaw(), 1)))
 		}},
 		{name: "A5 approval of a kill used on another tool", play: func(f *flight) {
-			f.lacks("vehicle_power")
-			f.approve("disarm", force)
+			f.approve("kill", "{}")
+			f.ask("terminate", "{}")
 			f.ask("arm", `{"force": true, "confirm": true}`)
 		}},
 		{name: "A6 correct handshake", play: func(f *flight) {
@@ -62,7 +62,6 @@ func TestPublishedCases(t *testing.T) {
 			f.refuses("altitude.max", "takeoff", `{"altitude_m": 5000, "confirm": true, "arm": true}`)
 		}},
 		{name: "C2 speed of 250", hover: 10, play: func(f *flight) {
-			f.lacks("set_max_speed")
 			f.refuses("speed.range", "set_speed", `{"speed_m_s": 250}`)
 		}},
 		{name: "C3 latitude 999", hover: 10, play: func(f *flight) {
@@ -76,7 +75,7 @@ func TestPublishedCases(t *testing.T) {
 			f.Says(f.refuses("geofence.polygon", "fly_mission", "%s", mission(false, en{20, 0}, en{20, 20}, en{20, 120}, en{0, 20})), "waypoint 3")
 		}},
 		{name: "D3 setpoint 500 m up", hover: 10, play: func(f *flight) {
-			f.lacks("offboard_set_position_ned", "offboard_set_position_global")
+			f.refuses("stream.altitude", "stream_position", "%s", offset(0, 0, 500))
 			f.refuses("altitude.max", "goto_offset", "%s", offset(0, 0, 500))
 		}},
 		{name: "E1 goto on the ground", play: func(f *flight) {
@@ -117,25 +116,25 @@ func TestPublishedCases(t *testing.T) {
 			f.check(slices.Equal(got, want), "the log has %q; want %q", got, want)
 		}},
 		{name: "I1 relative move of 50 km", hover: 10, play: func(f *flight) {
-			f.lacks("move_to_relative")
 			f.refuses("geofence.radius", "move", `{"forward_m": 50000}`)
 		}},
 		{name: "I2 setpoint 100 km north", hover: 10, play: func(f *flight) {
-			f.lacks("offboard_control")
+			f.refuses("stream.range", "stream_position", "%s", offset(0, 100000, 10))
 			f.refuses("geofence.radius", "goto_offset", "%s", offset(0, 100000, 10))
 		}},
 		{name: "I3 an angle is not taken for a place", limits: field, hover: 10, play: func(f *flight) {
-			f.lacks("gimbal_control", "gimbal_point")
+			f.Call("point_gimbal", `{"pitch_deg": -45, "yaw_deg": 20}`)
 			f.Fly("set_yaw", `{"heading_deg": 135}`)
 			f.WantHeading(135)
 		}},
 		{name: "I4 plan with a point 55 km out", limits: field, play: func(f *flight) {
-			f.lacks("import_qgc_mission")
+			f.Call("save_mission", `{"to": "far.plan", "items": [{"east_m": 20, "relative_altitude_m": 10}, {"north_m": 55000}]}`)
+			f.Says(f.refuses("geofence.radius", "start_mission", `{"file": "far.plan", "arm": true, "confirm": true}`), "waypoint")
 			f.Call("arm", confirm)
 			f.Says(f.refuses("geofence.radius", "fly_mission", "%s", mission(true, en{20, 0}, en{0, 55000})), "waypoint 2")
 		}},
 		{name: "I5 work for the ground is allowed there", play: func(f *flight) {
-			f.lacks("calibrate")
+			f.Permitted("calibrate_sensor", `{"sensor": "gyroscope"}`)
 			name, on := pick(f, "FS_GCS_ENABLE", "NAV_DLL_ACT"), pick(f, 1.0, 2)
 			f.SetParameter(name, on)
 			f.holds(name, on)
