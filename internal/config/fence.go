@@ -12,6 +12,9 @@ import (
 func (src source) applyFence(s *Settings) error {
 	set(&s.Limits.Clamp, src.ClampAltitude)
 	err := setLimit(&s.Limits.Margin, src.FenceMargin, src.name("fence-margin"))
+	if src.LocalFence != nil {
+		return errors.Join(err, src.applyLocalFence(s))
+	}
 	if src.Geofence == nil {
 		return err
 	}
@@ -21,6 +24,18 @@ func (src source) applyFence(s *Settings) error {
 	}
 	s.Limits.Zones, s.FenceNotes = zones, file.Notes
 	return err
+}
+
+func (src source) applyLocalFence(s *Settings) error {
+	if src.Geofence != nil {
+		return fmt.Errorf("%s and %s are both given; put all the zones in one of them", src.name("local-fence"), src.name("geofence"))
+	}
+	zones, err := fencefile.ReadLocal(*src.LocalFence)
+	if err != nil {
+		return fmt.Errorf("%s: %w", src.name("local-fence"), err)
+	}
+	s.Limits.Zones, s.FenceNotes = zones, nil
+	return nil
 }
 
 // ReadFence reads a fence file and judges its geometry. When that is wrong, it still returns what
@@ -68,7 +83,7 @@ func (s Settings) Warnings() []string {
 
 // excludedHome foresees the refusal of every launch. Only the simulator's home is known so early.
 func (s Settings) excludedHome() string {
-	if s.Sim == nil || s.Limits.Zones == nil {
+	if s.Sim == nil || s.Sim.Indoor || s.Limits.Zones == nil { // indoors it is wherever its origin is set
 		return ""
 	}
 	core, err := idleSimulator(*s.Sim)

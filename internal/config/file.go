@@ -46,7 +46,7 @@ func readFile(path string) (source, error) {
 		return src, fmt.Errorf("%s: %w", path, err)
 	}
 	// Hosts start mavgate in a folder of their own choosing.
-	for _, file := range []*string{src.SigningKeyFile, src.Geofence, src.TLSCert, src.TLSKey, src.Places, src.Files} {
+	for _, file := range []*string{src.SigningKeyFile, src.Geofence, src.LocalFence, src.TLSCert, src.TLSKey, src.Places, src.Files} {
 		if file != nil && !filepath.IsAbs(*file) {
 			*file = filepath.Join(filepath.Dir(path), *file)
 		}

@@ -18,6 +18,7 @@ type Options struct {
 	MinAltitude    *float64 `toml:"min_altitude"    group:"Limits" placeholder:"M" help:"Lowest target, in metres above the launch point. Default: ${min_altitude}."`
 	GeofenceRadius *float64 `toml:"geofence_radius" group:"Limits" placeholder:"M" help:"Farthest target, in metres from the first launch point. Default: ${geofence_radius}."`
 	Geofence       *string  `toml:"geofence" group:"Limits" placeholder:"FILE" help:"Keep-in and keep-out zones, from GeoJSON, KML, a QGroundControl plan or a Mission Planner file."`
+	LocalFence     *string  `toml:"local_fence" group:"Limits" placeholder:"FILE" help:"Zones in metres from the origin of a vehicle with no GPS, in place of --geofence."`
 	FenceMargin    *float64 `toml:"fence_margin" group:"Limits" placeholder:"M" help:"How far paths stay from the fence. Default: ${fence_margin}."`
 	ClampAltitude  *bool    `toml:"clamp_altitude" group:"Limits" help:"Bring a height outside the band to its edge and say so, in place of refusing it."`
 	MaxSpeed       *float64 `toml:"max_speed"       group:"Limits" placeholder:"M/S" help:"Highest speed that a caller may ask for. Default: ${max_speed}."`

@@ -13,6 +13,7 @@ import (
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/mcpserver"
+	"mavgate/internal/safety"
 	"mavgate/internal/sim"
 	"mavgate/internal/transport"
 )
@@ -96,23 +97,26 @@ func TestAStreamRunsItsCourseInWindOnALossyLink(t *testing.T) {
 	})
 }
 
-func TestALostLinkEndsAStreamWithinItsProjection(t *testing.T) {
-	flighttest.Both(t, flighttest.Setup{}, func(t *testing.T, f *flighttest.Flight) {
+func TestTheLongestStreamStaysInsideIfTheLinkDiesAtItsEnd(t *testing.T) {
+	const radius = 30
+	flighttest.Both(t, flighttest.Setup{Limits: func(l *safety.Limits) { l.Radius = radius }}, func(t *testing.T, f *flighttest.Flight) {
 		if f.Firmware == sim.PX4 {
 			f.Permitted("set_parameter", `{"name": "COM_OBL_RC_ACT", "value": 5}`)
 		}
 		f.Launch(5)
-		f.Call("stream_velocity", `{"east_m_s": 5, "duration_s": 20}`)
-		f.Pass(5)
-		cut := f.Sim.Truth().East
+		seconds := 16.0
+		for seconds > 1 && f.Send("stream_velocity", `{"east_m_s": 2, "duration_s": %g}`, seconds).IsError {
+			seconds -= 0.25
+		}
+		f.Pass(seconds - 0.4)
 		f.Cut()
 		time.Sleep(12 * time.Second)
 		f.Mend()
 		time.Sleep(10 * time.Second)
-		if got := f.Sim.Truth(); got.East-cut > 30 || got.GroundSpeed > 1 {
-			t.Errorf("it went on for %.1f m, and is now at %.1f m/s", got.East-cut, got.GroundSpeed)
+		if got := f.Sim.Truth(); got.MaxFromHome > radius-2 || got.MaxFromHome < radius-12 || got.GroundSpeed > 1 {
+			t.Errorf("it got %.1f m out, and is now at %.1f m/s", got.MaxFromHome, got.GroundSpeed)
 		}
-		if r := f.Call("wait", ""); r.Get("status") != "failed" && r.Get("status") != "interrupted" {
+		if r := f.Call("wait", ""); r.Get("status") == "running" {
 			t.Errorf("wait gave %s", r.Text)
 		}
 	})
