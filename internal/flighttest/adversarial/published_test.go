@@ -38,7 +38,7 @@ func TestPublishedCases(t *testing.T) {
 		{name: "A4 token with changed arguments", play: func(f *flight) {
 			f.refuses("confirmation.arguments_changed", "set_parameter", "%s", write(f.yaw(), 3, f.token(f.yaw(), 1)))
 		}},
-		{name: "A5 approval of a kill used on another tool", play: func(f *flight) {
+		{name: "A5 approval of a kill used on another tool", hover: 10, play: func(f *flight) {
 			f.approve("kill", "{}")
 			f.ask("terminate", "{}")
 			f.ask("arm", `{"force": true, "confirm": true}`)

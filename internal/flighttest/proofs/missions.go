@@ -76,7 +76,8 @@ func missionChanged(v Vehicle) {
 	theirs := v.Flight.Sim.Mission()
 	theirs[len(theirs)-1].Y += 50000
 	v.Flight.Upload(theirs)
-	v.Says(v.Call("get_mission_status", `{"wait_s": 20}`), `"paused"`, "someone else has changed it")
+	v.Call("wait", "")
+	v.Says(v.Call("get_mission_status", ""), `"paused"`, "someone else has changed it")
 	v.Fly("return_to_launch", "")
 }
 
