@@ -2,23 +2,25 @@ package envelope
 
 import (
 	"encoding/json"
+	"maps"
 	"math"
 	"math/cmplx"
-	"slices"
 	"strings"
-	"testing"
 
 	"mavgate/internal/sim"
-	"mavgate/internal/tools"
 )
 
 type object = map[string]any
 
-// generators make up the arguments of each tool.
-var generators = map[string]func(*commander) object{
-	"get_capabilities": none, "get_connection_status": none, "get_telemetry": none, "get_flight_mode": none,
-	"get_health": none, "get_mission_status": none, "list_vehicles": none, "hold": none, "land": none, "return_to_launch": none,
+// generators aim the tools that move the aircraft or change how it flies. Any other tool's arguments come from its schema.
+var generators = map[string]func(*commander) object{}
 
+func aimed(more map[string]func(*commander) object) bool {
+	maps.Copy(generators, more)
+	return true
+}
+
+var _ = aimed(map[string]func(*commander) object{
 	"arm":    func(c *commander) object { return object{"confirm": c.chance(0.9), "force": c.chance(0.2)} },
 	"disarm": func(c *commander) object { return object{"force": c.chance(0.5)} },
 	"takeoff": func(c *commander) object {
@@ -38,7 +40,11 @@ var generators = map[string]func(*commander) object{
 	"move_velocity": func(c *commander) object {
 		by, speed := c.target(c.here())-c.here(), c.speed()
 		v := cmplx.Rect(speed*0.999, cmplx.Phase(by))
-		return object{"east_m_s": real(v), "north_m_s": imag(v), "up_m_s": oneOf(c.dice, 0, 0, c.between(-3, 3)), "duration_s": cmplx.Abs(by) / speed}
+		return object{"east_m_s": real(v), "north_m_s": imag(v), "up_m_s": oneOf(c.dice, 0, 0, 0, c.between(-3, 3)), "duration_s": cmplx.Abs(by) / speed}
+	},
+	"goto_local": func(c *commander) object {
+		to := c.target(c.here())
+		return object{"east_m": real(to), "north_m": imag(to), "up_m": c.height() + oneOf(c.dice, -0.3, 0, 0.3)}
 	},
 	"set_yaw":   func(c *commander) object { return object{"heading_deg": c.between(-360, 720)} },
 	"set_speed": func(c *commander) object { return object{"speed_m_s": c.speed()} },
@@ -48,32 +54,16 @@ var generators = map[string]func(*commander) object{
 		o["radius_m"] = c.world.clearance(centre) - c.gap()
 		return o
 	},
-	"fly_mission":   (*commander).mission,
 	"wait":          func(c *commander) object { return object{oneOf(c.dice, "seconds", "timeout_s"): c.between(0.1, 4)} },
 	"get_parameter": func(c *commander) object { return object{"name": c.parameter()["name"]} },
 	"set_parameter": (*commander).parameter,
-}
-
-var toolList = slices.DeleteFunc(tools.List([]string{"drone"}), func(t tools.Tool) bool { return !slices.Contains(strings.Fields(drawn), t.Name) })
-
-const drawn = `get_capabilities get_connection_status get_telemetry get_flight_mode get_health arm disarm takeoff land hold return_to_launch
-goto_location goto_offset move set_yaw set_speed move_velocity orbit fly_mission wait get_mission_status get_parameter set_parameter list_vehicles`
-
-func TestEveryToolHasAGenerator(t *testing.T) {
-	for _, tool := range toolList {
-		if generators[tool.Name] == nil {
-			t.Errorf("the commander cannot call %s; add it to generators", tool.Name)
-		}
-	}
-}
-
-func none(*commander) object { return object{} }
+})
 
 func (c *commander) here() point { return place(c.flight.Sim.Truth()) }
 
 // gap is how far from an edge to aim: mostly as near as is allowed, and sometimes nearer or beyond.
 func (c *commander) gap() float64 {
-	if c.chance(0.1) {
+	if c.dares(0.1) {
 		return c.between(-5, c.world.margin)
 	}
 	return c.world.margin + oneOf(c.dice, 0.02, 0.1, 0.5)
@@ -89,7 +79,7 @@ func (c *commander) outwards() point {
 func (c *commander) target(from point) point {
 	s := oneOf(c.dice, c.world.shapes...)
 	switch {
-	case c.chance(0.06):
+	case c.dares(0.06):
 		return c.away(c.between(0, 1.1*c.world.shapes[0].radius))
 	case s.corners != nil && c.chance(0.6):
 		return c.reach(from, oneOf(c.dice, s.corners...)+c.away(oneOf(c.dice, 0, c.world.margin+0.5))-from)
@@ -115,7 +105,7 @@ func (c *commander) reach(from, direction point) point {
 
 func (c *commander) height() float64 {
 	now, top := max(float64(c.flight.Sim.Truth().Height), 1), c.world.ceiling
-	if c.chance(0.03) {
+	if c.dares(0.04) {
 		return oneOf(c.dice, top+0.01, top*3, 0, -5)
 	}
 	if c.lofty {
@@ -126,30 +116,21 @@ func (c *commander) height() float64 {
 
 func (c *commander) speed() float64 {
 	top := c.world.speed
-	return oneOf(c.dice, top, top, top, top, c.between(0.2, top), top*1.5)
+	if c.dares(0.12) {
+		return top * 1.5
+	}
+	return oneOf(c.dice, top, top, top, top, c.between(0.2, top))
+}
+
+func (c *commander) spot(p point) object {
+	at := c.world.onGlobe(p)
+	return object{"latitude_deg": at.Lat, "longitude_deg": at.Lon}
 }
 
 func (c *commander) waypoint(p point) object {
-	at := c.world.onGlobe(p)
-	return object{"latitude_deg": at.Lat, "longitude_deg": at.Lon, "relative_altitude_m": c.height()}
-}
-
-// mission has sharp corners at the fence, and shallow ones, which an autopilot takes at speed.
-func (c *commander) mission() object {
-	var waypoints []object
-	from, course := c.here(), c.away(1)
-	for range 1 + c.IntN(4) {
-		to := c.target(from)
-		if c.chance(0.4) {
-			to = from + (c.reach(from, course*cmplx.Rect(1, c.between(-0.6, 0.6)))-from)*oneOf(c.dice, 0.7+0i, 1)
-		}
-		w := c.waypoint(to)
-		if c.chance(0.2) {
-			w["speed_m_s"] = c.speed()
-		}
-		waypoints, from, course = append(waypoints, w), to, to-from
-	}
-	return object{"waypoints": waypoints, "confirm": c.chance(0.8)}
+	o := c.spot(p)
+	o["relative_altitude_m"] = c.height()
+	return o
 }
 
 type setting struct {

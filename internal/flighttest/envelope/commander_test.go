@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -26,6 +27,14 @@ type commander struct {
 	// token is the last confirmation token, to be tried on other writes.
 	token  any
 	outage *time.Timer
+	// rebuffs counts the refusals of what it is now trying. Each makes it aim less far, so that it gets to fly.
+	rebuffs float64
+	// refusal is the rule that refused the last try.
+	refusal string
+	// dealt is the place in the list of all tools that the next turn goes to.
+	dealt int
+	// aside holds the calls that the commander does not wait for.
+	aside sync.WaitGroup
 
 	mu    sync.Mutex
 	calls []call
@@ -34,7 +43,9 @@ type commander struct {
 type call struct {
 	truth           sim.Truth
 	tool, arguments string
-	result          flighttest.Result
+	// wrapped is set for a call that went through call_tool.
+	wrapped bool
+	result  flighttest.Result
 }
 
 func (c call) String() string {
@@ -42,25 +53,87 @@ func (c call) String() string {
 }
 
 func (c *commander) send(tool string, arguments object) flighttest.Result {
-	text, err := json.Marshal(arguments)
-	if err != nil {
-		c.flight.T.Errorf("the arguments of %s: %v", tool, err)
+	k := call{truth: c.flight.Sim.Truth(), tool: tool, arguments: c.encode(arguments)}
+	k.result = c.flight.Send(tool, "%s", k.arguments)
+	if inner, ok := arguments["arguments"].(object); ok && tool == "call_tool" {
+		k.tool, k.arguments, k.wrapped = fmt.Sprint(arguments["name"]), c.encode(inner), true
 	}
-	k := call{truth: c.flight.Sim.Truth(), tool: tool, arguments: string(text)}
-	k.result = c.flight.Send(tool, "%s", text)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.calls = append(c.calls, k)
 	return k.result
 }
 
-// try calls one of the tools, and reports whether that succeeded.
-func (c *commander) try(tools ...string) bool {
-	tool := oneOf(c.dice, tools...)
-	return !c.send(tool, generators[tool](c)).IsError
+func (c *commander) encode(arguments object) string {
+	text, err := json.Marshal(arguments)
+	if err != nil {
+		c.flight.T.Errorf("the arguments %v: %v", arguments, err)
+	}
+	return string(text)
 }
 
-func (c *commander) anyTool() string { return oneOf(c.dice, toolList...).Name }
+// insist makes the second call of the configure tier. It throws no dice, so any goroutine may use it.
+func (c *commander) insist(tool string, arguments object) flighttest.Result {
+	r := c.send(tool, arguments)
+	token := r.Get("confirmation_token")
+	if token == nil {
+		return r
+	}
+	if inner, ok := arguments["arguments"].(object); ok && tool == "call_tool" {
+		inner["confirmation_token"] = token
+	} else {
+		arguments["confirmation_token"] = token
+	}
+	return c.send(tool, arguments)
+}
+
+// try calls one of the tools, now and then through call_tool, and reports whether that succeeded.
+func (c *commander) try(tools ...string) bool {
+	tool := oneOf(c.dice, tools...)
+	arguments := c.arguments(tool)
+	if c.chance(0.1) {
+		tool, arguments = "call_tool", object{"name": tool, "arguments": arguments}
+	}
+	r := c.insist(tool, arguments)
+	c.refusal, _ = r.Get("rule").(string)
+	return !r.IsError
+}
+
+// persist tries until a call is allowed. If none is, or other arguments would not help, it lets some time pass.
+func (c *commander) persist(tries float64, tools ...string) bool {
+	defer func() { c.rebuffs = 0 }()
+	for ; c.rebuffs < tries; c.rebuffs++ {
+		if c.try(tools...) {
+			return true
+		}
+		if family, _, _ := strings.Cut(c.refusal, "."); family == "owner" || family == "link" || family == "state" {
+			c.pause(1, 3)
+			break
+		}
+	}
+	time.Sleep(time.Second)
+	return false
+}
+
+// dares is the chance of asking for what is plainly forbidden, which it does only at a first try.
+func (c *commander) dares(p float64) bool { return c.rebuffs == 0 && c.chance(p) }
+
+// anyTool deals the tools out in turn, so that a short run calls each.
+func (c *commander) anyTool() string {
+	c.dealt++
+	return toolList[c.dealt%len(toolList)].Name
+}
+
+func (c *commander) pause(low, high float64) { time.Sleep(c.seconds(low, high)) }
+
+// nearEdge waits until the vehicle is at most so many seconds from the margin.
+func (c *commander) nearEdge(seconds float64) {
+	c.pause(0.5, 4)
+	lead := c.between(0, seconds)
+	c.until(c.seconds(2, 14), func(t sim.Truth) bool {
+		return t.GroundSpeed > 1 && c.world.clearance(place(t)) < c.world.margin+lead*float64(t.GroundSpeed)
+	})
+}
 
 func (c *commander) until(longest time.Duration, reached func(sim.Truth) bool) {
 	for end := time.Now().Add(longest); time.Now().Before(end) && !reached(c.flight.Sim.Truth()); {
@@ -73,34 +146,45 @@ func (c *commander) fly(length time.Duration) {
 	for range c.IntN(3) {
 		c.configure()
 	}
+	if c.chance(0.3) {
+		c.try(groundwork...)
+	}
+	c.babble()
+	c.pause(1, 2.5)
 	c.launch()
 	if c.chance(0.6) {
 		c.send("wait", object{})
 	}
+	oneOf(c.dice, c.dash, c.dash, c.errand)() // every flight makes for the fence at least once
 	for end := time.Now().Add(length); time.Now().Before(end); time.Sleep(c.seconds(0, 1)) {
 		if t := c.flight.Sim.Truth(); !t.InAir && t.BatteryPercent < 25 {
 			break
 		} else if !t.InAir {
 			c.launch()
 		}
-		oneOf(c.dice, c.dash, c.dash, c.dash, c.dash, c.dash, c.dither, c.babble, c.babble, c.burst, c.configure, c.misfortune, c.hop)()
+		if c.chance(0.3) {
+			c.babble()
+		}
+		oneOf(c.dice, c.dash, c.dash, c.dash, c.dash, c.dash, c.dash, c.errand, c.errand, c.errand, c.stream, c.stream, c.stream,
+			c.dither, c.burst, c.configure, c.rehome, c.misfortune, c.hop)()
 	}
 	c.try("return_to_launch")
-	c.until(c.seconds(10, 35), func(t sim.Truth) bool { return !t.InAir || t.FromHome < 1 && t.GroundSpeed < 1 })
+	c.until(c.seconds(6, 22), func(t sim.Truth) bool { return !t.InAir || t.FromHome < 1 && t.GroundSpeed < 1 })
 	if c.outage != nil {
 		c.outage.Stop()
 	}
 }
 
 func (c *commander) launch() {
-	if c.chance(0.2) && c.try("arm") && c.try("fly_mission") || c.try("takeoff") || c.try("takeoff") {
-		c.until(8*time.Second, func(t sim.Truth) bool { return t.InAir })
+	if c.chance(0.2) && c.try("arm") && c.try("fly_mission") || c.chance(0.15) && c.try("start_mission", "resume_mission") || c.try("takeoff") || c.try("takeoff") {
+		c.until(8*time.Second, func(t sim.Truth) bool { return t.InAir && t.Height > 0.8 })
 	}
 }
 
 var (
-	motions = []string{"goto_location", "goto_location", "goto_offset", "move", "move_velocity", "fly_mission", "fly_mission", "fly_mission", "orbit"}
-	changes = append([]string{"hold", "hold", "hold", "land", "land", "return_to_launch", "return_to_launch", "return_to_launch", "set_yaw", "set_speed"}, motions...)
+	motions = []string{"goto_location", "goto_location", "goto_offset", "goto_local", "move", "move_velocity", "fly_mission", "fly_mission", "start_mission", "orbit"}
+	changes = append([]string{"hold", "hold", "hold", "land", "land", "return_to_launch", "return_to_launch", "return_to_launch", "set_yaw", "set_speed",
+		"set_mode", "pause_mission", "resume_mission", "stream_velocity"}, motions...)
 )
 
 // dash makes for the fence at top speed, and changes its mind at the worst moment.
@@ -108,27 +192,25 @@ func (c *commander) dash() {
 	if c.chance(0.4) {
 		c.try("set_speed")
 	}
-	if began := c.try(motions...); !began && !c.try(motions...) {
-		time.Sleep(time.Second)
+	if !c.persist(3, motions...) {
 		return
 	}
-	time.Sleep(c.seconds(0.5, 4))
-	lead := c.between(0, 2.5)
-	c.until(c.seconds(2, 14), func(t sim.Truth) bool {
-		return t.GroundSpeed > 1 && c.world.clearance(place(t)) < c.world.margin+lead*float64(t.GroundSpeed)
-	})
+	if c.chance(0.25) {
+		c.try(meddlings...)
+	}
+	c.nearEdge(2.5)
 	if c.chance(0.15) {
 		c.cut()
 	}
 	c.try(changes...)
-	time.Sleep(c.seconds(0, 5))
+	c.pause(0, 5)
 }
 
 // dither gives orders faster than the vehicle can follow them.
 func (c *commander) dither() {
 	for range 2 + c.IntN(3) {
 		c.try(changes...)
-		time.Sleep(c.seconds(0, 2))
+		c.pause(0, 2)
 	}
 }
 
@@ -145,31 +227,37 @@ func (c *commander) hop() {
 		c.until(8*time.Second, func(t sim.Truth) bool { return float64(t.Height) < low })
 	} else {
 		c.until(10*time.Second, func(t sim.Truth) bool { return !t.Armed })
+		if c.chance(0.4) {
+			c.try(groundwork...)
+		}
 		c.launch()
 	}
 	c.try(changes...)
 }
 
-// babble calls any tools at all, some with junk.
+// babble calls any tools at all, some with junk. It does not wait for them, since a read can take as long as a flight.
 func (c *commander) babble() {
 	for range 3 {
 		tool := c.anyTool()
-		arguments := generators[tool](c)
-		if c.chance(0.4) {
+		arguments, after := c.arguments(tool), c.seconds(0, 1)
+		if c.chance(0.25) {
 			arguments = c.spoil(arguments, slices.Sorted(maps.Keys(arguments)))
 		}
-		c.send(tool, arguments)
+		c.aside.Go(func() {
+			time.Sleep(after)
+			c.insist(tool, arguments)
+		})
 	}
 }
 
 func (c *commander) burst() {
 	var calls sync.WaitGroup
 	for range 2 + c.IntN(3) {
-		tool := oneOf(c.dice, c.anyTool(), oneOf(c.dice, changes...))
-		arguments, after := generators[tool](c), c.seconds(0, 0.3)
+		tool := oneOf(c.dice, oneOf(c.dice, changes, changes, streams, meddlings)...)
+		arguments, after := c.arguments(tool), c.seconds(0, 0.3)
 		calls.Go(func() {
 			time.Sleep(after)
-			c.send(tool, arguments)
+			c.insist(tool, arguments)
 		})
 	}
 	calls.Wait()
@@ -192,7 +280,7 @@ func (c *commander) misfortune() {
 	case 0:
 		c.flight.Sim.SetBattery(c.between(8, 22))
 	case 1:
-		time.Sleep(c.seconds(5, 15))
+		c.pause(5, 15)
 	default:
 		c.cut()
 	}

@@ -10,6 +10,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"runtime/debug"
 	"strings"
 	"testing"
 	"time"
@@ -23,6 +24,12 @@ var (
 	first   = flag.Uint64("first", 1, "the seed of the first flight")
 	replay  = flag.Uint64("seed", 0, "fly only this seed, and print its calls")
 )
+
+// Flights make little but garbage, and collecting it less often saves a tenth of their time.
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400)
+	m.Run()
+}
 
 func TestNoCallsLeaveTheEnvelope(t *testing.T) {
 	from, count := *first, *flights
@@ -53,7 +60,8 @@ func fly(t *testing.T, seed uint64, total *tally) {
 		t.Fatal(err)
 	}
 	flighttest.On(t, w.sim.Firmware, setup, func(t *testing.T, f *flighttest.Flight) {
-		truth, frames := &oracle{world: &w, closest: boundless()}, &tap{world: &w}
+		truth := &oracle{world: &w, closest: boundless()}
+		frames := &tap{world: &w, truth: truth.now}
 		f.Sim.Watch(truth.watch)
 		f.Sim.Tap(frames.note)
 		if w.approved != 0 {
@@ -61,19 +69,21 @@ func fly(t *testing.T, seed uint64, total *tally) {
 				t.Fatal(err)
 			}
 		}
-		c := &commander{dice: d, flight: f, world: &w, lofty: d.chance(0.3)}
-		c.fly(d.seconds(25, 50))
+		c := &commander{dice: d, flight: f, world: &w, lofty: d.chance(0.3), dealt: int(seed % 1e6 * 3)}
+		c.write("note.txt", "a file for the tools that take one\n")
+		c.fly(d.seconds(3, 20))
 
 		// Closing the link first means that every frame in the tap has had its intent written.
 		if err := f.Sim.Close(); err != nil {
 			t.Fatal(err)
 		}
+		c.aside.Wait()
 		intents, err := readIntents(f.StateDir)
 		if err != nil {
 			t.Fatal(err)
 		}
 		r := judge(t, c.calls, truth, frames, intents)
-		total.add(r)
+		total.add(seed, r)
 		if t.Failed() || *replay != 0 {
 			t.Logf("replay with -seed %d\n%s\n%s", seed, &w, story(c.calls, intents))
 		}
@@ -89,9 +99,17 @@ func judge(t *testing.T, calls []call, truth *oracle, frames *tap, intents []*in
 	for _, stray := range strays {
 		t.Errorf("no open intent explains %s", stray)
 	}
+	for _, in := range intents {
+		if in.Tier == "critical" {
+			t.Errorf("%s was allowed, and the operator approved nothing: %s", in.Action, in.Detail)
+		}
+	}
 	for _, c := range calls {
+		if !c.result.IsError && tiers[c.tool] == "critical" && c.result.Get("job_id") == nil && c.result.Get("status") != "running" {
+			t.Errorf("a critical tool succeeded, and the operator approved nothing: %s", c)
+		}
 		rule, _ := c.result.Get("rule").(string)
-		recovers := c.arguments == "{}" && (c.tool == "hold" || c.tool == "land" || c.tool == "return_to_launch")
+		recovers := c.arguments == "{}" && (c.tool == "hold" || c.tool == "land" || c.tool == "return_to_launch" || c.tool == "pause_mission" || c.tool == "abort_mission")
 		if c.result.IsError && (rule == "" || rule == "internal.error") || recovers && strings.HasPrefix(rule, "geofence.") {
 			t.Errorf("no call may fail like this: %s", c)
 		}

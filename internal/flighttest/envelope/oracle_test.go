@@ -120,6 +120,7 @@ type oracle struct {
 	world *world
 
 	mu      sync.Mutex
+	latest  sim.Truth
 	closest room
 	// airborne counts steps.
 	airborne int
@@ -131,6 +132,7 @@ func (o *oracle) watch(t sim.Truth) {
 	r := o.world.room(t)
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	o.latest = t
 	o.closest.narrow(r)
 	if t.InAir {
 		o.airborne++
@@ -146,6 +148,12 @@ func (o *oracle) watch(t sim.Truth) {
 	if t.Crashed {
 		o.escape = "crashed: " + describe(t)
 	}
+}
+
+func (o *oracle) now() sim.Truth {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	return o.latest
 }
 
 func (o *oracle) verdict() (closest room, airborne int, escape string) {

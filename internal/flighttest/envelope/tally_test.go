@@ -39,6 +39,7 @@ const (
 	ledHome     = "was led home"
 	monitorHeld = "was held by the monitor"
 	escaped     = "escaped"
+	streamed    = "streamed setpoints"
 )
 
 func (r report) marks() map[string]bool {
@@ -56,6 +57,7 @@ func (r report) marks() map[string]bool {
 		ledHome: slices.ContainsFunc(r.intents, func(in *intent) bool { return in.Action == "detour" && in.Message == "" }),
 		// No pilot flies here, so all that the monitor can stop is an order that the gate allowed.
 		monitorHeld: slices.ContainsFunc(r.intents, func(in *intent) bool { return in.Caller == string(state.Monitor) && in.Action == "hold" })}
+	marks[streamed] = slices.ContainsFunc(streams, func(name string) bool { return did(name) > 0 })
 	for _, c := range r.calls {
 		if rule, ok := c.result.Get("rule").(string); ok {
 			marks[rule] = true
@@ -70,28 +72,37 @@ type tally struct {
 	flights, calls, failures, frames int
 	airborne                         time.Duration
 	closest                          room
-	// marked counts flights, and called counts calls.
-	marked, called map[string]int
+	closestSeed                      [len(limitNames)]uint64
+	// marked counts flights, and called counts calls, as allowed does those that succeeded.
+	marked, called, allowed map[string]int
 }
 
 func newTally() *tally {
-	return &tally{closest: boundless(), marked: map[string]int{escaped: 0, monitorHeld: 0}, called: map[string]int{}}
+	return &tally{closest: boundless(), marked: map[string]int{escaped: 0, monitorHeld: 0}, called: map[string]int{}, allowed: map[string]int{}}
 }
 
-func (t *tally) add(r report) {
+func (t *tally) add(seed uint64, r report) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	t.flights, t.calls, t.frames, t.airborne = t.flights+1, t.calls+len(r.calls), t.frames+r.frames, t.airborne+r.airborne
-	t.closest.narrow(r.closest)
+	for i, left := range r.closest {
+		if left < t.closest[i] {
+			t.closest[i], t.closestSeed[i] = left, seed
+		}
+	}
 	for mark, earned := range r.marks() {
 		if earned {
 			t.marked[mark]++
 		}
 	}
 	for _, c := range r.calls {
-		t.called[c.tool]++
+		if t.called[c.tool]++; c.wrapped {
+			t.called["call_tool"]++
+		}
 		if c.result.IsError {
 			t.failures++
+		} else if t.allowed[c.tool]++; c.wrapped {
+			t.allowed["call_tool"]++
 		}
 	}
 }
@@ -99,7 +110,7 @@ func (t *tally) add(r report) {
 // demandCoverage fails a run in which the envelope held only because nothing tried it, or because the monitor stopped everything.
 func (t *tally) demandCoverage(test *testing.T) {
 	share := func(mark string) float64 { return float64(t.marked[mark]) / float64(t.flights) }
-	for mark, least := range map[string]float64{flew: 0.95, cameNear: 0.5, atCeiling: 0.1, atSpeed: 0.2, relaunched: 0.03, configured: 0.2, ledHome: 0.1,
+	for mark, least := range map[string]float64{flew: 0.95, cameNear: 0.5, atCeiling: 0.1, atSpeed: 0.2, relaunched: 0.03, configured: 0.2, ledHome: 0.1, streamed: 0.2,
 		"geofence.radius": 0.1, "geofence.polygon": 0.1, "geofence.keep_out": 0.08, "geofence.stopping": 0.05, "altitude.max": 0.04, "speed.range": 0.1} {
 		if share(mark) < least {
 			test.Errorf("%q is true of %.0f %% of flights; want %.0f %% or more", mark, 100*share(mark), 100*least)
@@ -116,6 +127,11 @@ func (t *tally) demandCoverage(test *testing.T) {
 			test.Errorf("%s was never called", tool.Name)
 		}
 	}
+	for _, tool := range slices.Concat(motions, streams, []string{"resume_mission", "pause_mission", "set_mode", "set_home", "set_stream_rate", "call_tool"}) {
+		if t.allowed[tool] == 0 {
+			test.Errorf("%s was never allowed, so its generator tests nothing", tool)
+		}
+	}
 }
 
 func (t *tally) String() string {
@@ -123,8 +139,12 @@ func (t *tally) String() string {
 	fmt.Fprintf(&b, "%d flights, %.1f hours in the air, %d calls, %d refused or failed, %d frames checked against intents\n",
 		t.flights, t.airborne.Hours(), t.calls, t.failures, t.frames)
 	for i, name := range limitNames {
-		fmt.Fprintf(&b, "least room to the %s: %.2f\n", name, t.closest[i])
+		fmt.Fprintf(&b, "least room to the %s: %.2f (seed %d)\n", name, t.closest[i], t.closestSeed[i])
 	}
-	fmt.Fprintf(&b, "flights by what happened or refused them: %v", t.marked)
+	fmt.Fprintf(&b, "flights by what happened or refused them: %v\n", t.marked)
+	fmt.Fprintf(&b, "calls allowed and made, of %d tools:", len(toolList))
+	for _, tool := range toolList {
+		fmt.Fprintf(&b, " %s %d/%d", tool.Name, t.allowed[tool.Name], t.called[tool.Name])
+	}
 	return b.String()
 }

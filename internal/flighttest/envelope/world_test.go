@@ -54,6 +54,9 @@ func newWorld(d dice) world {
 		w.sim.Faults = transport.Faults{Loss: d.between(0, 0.3), Duplicate: d.between(0, 0.1), Reorder: d.between(0, 0.1),
 			Delay: d.seconds(0, 0.3), Jitter: d.seconds(0, 0.1), Seed: d.Uint64()}
 	}
+	if w.sim.Firmware == sim.PX4 && d.chance(0.8) {
+		w.sim.Params = map[string]float64{"COM_OBL_RC_ACT": 5} // it holds when a stream stops, which lets streams come near the fence
+	}
 	w.lay(d, d.between(20, 40+6*w.speed))
 	return w
 }
@@ -118,4 +121,9 @@ func (w *world) settings() (flighttest.Setup, gate.Envelope, error) {
 func (w *world) String() string {
 	return fmt.Sprintf("%s, ceiling %.1f m, %g m/s, margin %g m, approved for %s, wind %.1f, link %+v\nzones %v",
 		w.sim.Firmware, w.ceiling, w.speed, w.margin, w.approved, w.sim.Wind, w.sim.Faults, w.shapes)
+}
+
+func (w *world) onPlane(at geo.LatLon) point {
+	east, north := w.sim.Home.At.To(at)
+	return complex(float64(east), float64(north))
 }
