@@ -17,6 +17,8 @@ var _ = add(
 		"arm":           {"action.Arm"}, "disarm": {"action.Disarm"}, "takeoff": {"action.Takeoff"}, "land": {"action.Land"}, "hold": {"action.Hold"},
 		"return_to_launch": {"action.ReturnToLaunch"}, "goto_location": {"action.GotoLocation"}, "set_speed": {"action.SetCurrentSpeed"},
 		"goto_offset": nil, "move": nil, "set_yaw": nil, "wait": nil}},
+	// PX4 runs its checks on every arming that comes over MAVLink.
+	Proof{Name: "Core/ForcedArming", Simulated: ardupilot, Real: ardupilot, Run: coreForcedArming, Shows: map[string][]string{"arm": {"action.ArmForce"}}},
 	Proof{Name: "Core/RecordedFlight", Recordings: []string{"arducopter-a-guided", "px4-a-guided"}, Run: coreRecordedFlight,
 		Shows: map[string][]string{"get_telemetry": nil, "get_flight_mode": nil}},
 )
@@ -90,6 +92,17 @@ func coreFlight(v Vehicle) {
 	v.Want(v.Call("get_flight_mode", ""), "flight_mode", "LAND")
 	v.Wait("done")
 	state("", false, false)
+}
+
+func coreForcedArming(v Vehicle) {
+	says, mend := failACheck(v)
+	v.Says(v.Refused("autopilot.refused", "arm", `{"confirm": true}`), says)
+	v.Permitted("arm", `{"confirm": true, "force": true}`)
+	if !v.Where().Armed {
+		v.T.Error("the vehicle is not armed")
+	}
+	v.Call("disarm", "")
+	mend()
 }
 
 // Each recording climbs to 10 m or more, and ends with a return.

@@ -78,8 +78,16 @@ func armingChecks(v Vehicle) {
 		v.Says(r, `"warnings":["No `) // there is no transmitter
 	}
 
-	var says string
-	var mend func()
+	says, mend := failACheck(v)
+	r = v.Call("get_arming_checks", "")
+	mend()
+	if r.Get("armable") != false || !strings.Contains(fmt.Sprint(r.Get("problems")), says) {
+		v.T.Errorf("got %s; want a failure about %q", r.Text, says)
+	}
+}
+
+// failACheck makes a pre-arm check fail, and gives words of its reason.
+func failACheck(v Vehicle) (says string, mend func()) {
 	if v.Flight != nil {
 		v.Flight.Sim.FailPrearm("Compass not calibrated")
 		says, mend = map[sim.Firmware]string{sim.ArduPilot: "Compass not calibrated", sim.PX4: "flight code fails"}[v.Firmware], func() { v.Flight.Sim.FailPrearm("") }
@@ -93,9 +101,5 @@ func armingChecks(v Vehicle) {
 		mend = func() { v.Permitted("set_parameter", `{"name": %q, "value": %g}`, name, was) }
 	}
 	time.Sleep(2 * time.Second)
-	r = v.Call("get_arming_checks", "")
-	mend()
-	if r.Get("armable") != false || !strings.Contains(fmt.Sprint(r.Get("problems")), says) {
-		v.T.Errorf("got %s; want a failure about %q", r.Text, says)
-	}
+	return says, mend
 }
