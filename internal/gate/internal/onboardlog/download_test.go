@@ -119,7 +119,7 @@ func TestEveryLogIsListedOverALossyRadio(t *testing.T) {
 
 func TestOnlyANewLogMayRemainAfterAnErasing(t *testing.T) {
 	before := []Entry{{Size: 500}, {Size: 90}, {Size: 0}}
-	for size, want := range map[int64]bool{0: true, 40: true, 90: false, 500: false, 600: false} {
+	for size, want := range map[int64]bool{0: false, 40: true, 90: false, 500: false, 600: false} {
 		if begunSince(Entry{Size: size}, before) != want {
 			t.Errorf("a log of %d bytes is new: %t", size, !want)
 		}

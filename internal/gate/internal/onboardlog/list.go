@@ -148,10 +148,19 @@ func (l *listing) take(m mav.LogEntry) {
 	}
 }
 
+func withData(logs []Entry) (n int) {
+	for _, e := range logs {
+		if e.Size > 0 {
+			n++
+		}
+	}
+	return n
+}
+
 // begunSince reports whether a log is none of those before. Ids begin again after an erasing, and a log only grows.
 func begunSince(e Entry, before []Entry) bool {
 	same := slices.ContainsFunc(before, func(b Entry) bool { return b.Size == e.Size })
-	return e.Size == 0 || !same && slices.ContainsFunc(before, func(b Entry) bool { return b.Size > e.Size })
+	return e.Size > 0 && !same && slices.ContainsFunc(before, func(b Entry) bool { return b.Size > e.Size })
 }
 
 // Erase deletes every log, and gives how many there were. An ArduCopter that is logging, as it does for 15 s after disarming, begins a new one at once.
@@ -160,9 +169,11 @@ func (c Client) Erase(ctx context.Context) (int, error) {
 	if err != nil || len(before) == 0 {
 		return 0, err
 	}
+	// ArduCopter erases one number after another, and lists what is gone with size 0 until it is through. A repeat would wind it back.
 	var sent time.Time
+	underWay := false
 	for start, to := time.Now(), c.Port.Target(); time.Since(start) < eraseWithin; {
-		if time.Since(sent) >= eraseAgain {
+		if !underWay && time.Since(sent) >= eraseAgain {
 			if err := c.Port.Send(&mav.LogErase{TargetSystem: to.System, TargetComponent: to.Component}); err != nil {
 				return 0, err
 			}
@@ -182,6 +193,8 @@ func (c Client) Erase(ctx context.Context) (int, error) {
 			return 0, fault.Unknown(fault.From(err).Rule, "the order to erase was sent, and then %v", err)
 		case len(left) == 0, len(left) == 1 && !isPX4(c.Port) && begunSince(left[0], before):
 			return len(before), nil
+		default:
+			underWay = withData(left) < withData(before)
 		}
 	}
 	return 0, fault.New(fault.NoEffect, "call list_logs to see what is left", "the autopilot still had logs %s after it was told to erase them", eraseWithin)
