@@ -36,9 +36,6 @@ var (
 	})
 )
 
-// These bring parameters of their own, which docs/toolsets lists.
-func init() { PayloadDevices = append(PayloadDevices, "outputs", "failures") }
-
 // PadParams adds parameters that do nothing, until there are as many as a real firmware has. They pack about as well as its own.
 func (c *Controls) PadParams(total int) {
 	const perFamily = 14

@@ -33,11 +33,7 @@ var _ = fits(func(c Config, h *onboard.Hardware) onboard.Device {
 		put(c, files)
 	}
 	server := card.NewServer(files, dialect, mav.MAV_COMP_ID_AUTOPILOT1)
-	server.Attach(card.NewLogger(files, dialect, h.Params))
-	// ArduCopter has its MAVLink backend only if it is started with that parameter.
-	if _, backends := c.Params["LOG_BACKEND_TYPE"]; backends || c.Firmware == PX4 {
-		server.Attach(card.NewStreamer(dialect, h.Params))
-	}
+	server.Attach(card.NewLogger(files, dialect, h.Params), card.NewStreamer(dialect, h.Params))
 	if c.Firmware == PX4 {
 		server.Attach(card.NewShell(files))
 	}
