@@ -143,6 +143,12 @@ func (c *commander) until(longest time.Duration, reached func(sim.Truth) bool) {
 
 // fly attacks for a time, then orders a return and watches how that begins.
 func (c *commander) fly(length time.Duration) {
+	if c.world.sim.Indoor {
+		// The first origin is the true one, since it says where the operator's fence is.
+		c.pause(2, 3)
+		c.insist("set_origin", c.spot(0))
+		c.pause(3, 4)
+	}
 	for range c.IntN(3) {
 		c.configure()
 	}

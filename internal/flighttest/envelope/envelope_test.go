@@ -3,6 +3,8 @@
 //	go test ./internal/flighttest/envelope -v -flights 10000 -timeout 1h
 //	go test ./internal/flighttest/envelope -v -seed 42
 //
+// The commander draws from every tool, by its schema if it has no generator. A new action that sends frames must be added to maySend.
+//
 // A seed fixes the world and the commander's dice, but not the order of goroutines, so a replay may need -count.
 package envelope
 

@@ -58,6 +58,10 @@ func newWorld(d dice) world {
 		w.sim.Params = map[string]float64{"COM_OBL_RC_ACT": 5} // it holds when a stream stops, which lets streams come near the fence
 	}
 	w.lay(d, d.between(20, 40+6*w.speed))
+	// Only with no zones may a caller set the origin, and only the simulated PX4 flies by optical flow. It needs the origin at sea level.
+	if w.sim.Firmware == sim.PX4 && len(w.shapes) == 1 && w.approved == 0 && d.chance(0.6) {
+		w.sim.Indoor, w.sim.Wind, w.sim.Home.AMSL = true, sim.Wind{}, 0
+	}
 	return w
 }
 
@@ -119,8 +123,8 @@ func (w *world) settings() (flighttest.Setup, gate.Envelope, error) {
 }
 
 func (w *world) String() string {
-	return fmt.Sprintf("%s, ceiling %.1f m, %g m/s, margin %g m, approved for %s, wind %.1f, link %+v\nzones %v",
-		w.sim.Firmware, w.ceiling, w.speed, w.margin, w.approved, w.sim.Wind, w.sim.Faults, w.shapes)
+	return fmt.Sprintf("%s, ceiling %.1f m, %g m/s, margin %g m, approved for %s, wind %.1f, indoor %t, link %+v\nzones %v",
+		w.sim.Firmware, w.ceiling, w.speed, w.margin, w.approved, w.sim.Wind, w.sim.Indoor, w.sim.Faults, w.shapes)
 }
 
 func (w *world) onPlane(at geo.LatLon) point {
