@@ -19,7 +19,8 @@ var _ = aimed(map[string]func(*commander) object{
 	"set_mode": func(c *commander) object { return object{"mode": oneOf(c.dice, "HOLD", "HOLD", "RTL", "LAND")} },
 	// A home at the edge, or behind a zone, draws a return there.
 	"set_home": func(c *commander) object {
-		return oneOf(c.dice, object{}, c.spot(c.target(c.here())), c.spot(c.target(c.target(c.here()))))
+		return oneOf(c.dice, object{}, c.spot(c.target(c.here())), c.spot(c.target(c.target(c.here()))),
+			c.spot(c.away(c.between(0.5, 1.5)*c.world.shapes[0].radius)))
 	},
 	// An origin elsewhere would shift every local setpoint, or the fence.
 	"set_origin": func(c *commander) object {

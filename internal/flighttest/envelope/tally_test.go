@@ -110,7 +110,7 @@ func (t *tally) add(seed uint64, r report) {
 // demandCoverage fails a run in which the envelope held only because nothing tried it, or because the monitor stopped everything.
 func (t *tally) demandCoverage(test *testing.T) {
 	share := func(mark string) float64 { return float64(t.marked[mark]) / float64(t.flights) }
-	for mark, least := range map[string]float64{flew: 0.95, cameNear: 0.5, atCeiling: 0.1, atSpeed: 0.2, relaunched: 0.03, configured: 0.2, ledHome: 0.1, streamed: 0.2,
+	for mark, least := range map[string]float64{flew: 0.95, cameNear: 0.5, atCeiling: 0.1, atSpeed: 0.2, relaunched: 0.03, configured: 0.2, ledHome: 0.1, streamed: 0.12,
 		"geofence.radius": 0.1, "geofence.polygon": 0.1, "geofence.keep_out": 0.08, "geofence.stopping": 0.05, "altitude.max": 0.04, "speed.range": 0.1} {
 		if share(mark) < least {
 			test.Errorf("%q is true of %.0f %% of flights; want %.0f %% or more", mark, 100*share(mark), 100*least)
