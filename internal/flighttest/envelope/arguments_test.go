@@ -15,9 +15,9 @@ type object = map[string]any
 // generators aim the tools that move the aircraft or change how it flies. Any other tool's arguments come from its schema.
 var generators = map[string]func(*commander) object{}
 
-func aimed(more map[string]func(*commander) object) bool {
+func aimed(more map[string]func(*commander) object) int {
 	maps.Copy(generators, more)
-	return true
+	return len(more)
 }
 
 var _ = aimed(map[string]func(*commander) object{
