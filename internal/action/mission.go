@@ -24,6 +24,8 @@ type FlyMission struct {
 	From int `json:"from_item,omitempty"`
 	// Continues is set when the mission itself asks for its next stage.
 	Continues bool `json:"continues,omitempty"`
+	// Partial is set for a pattern of which a zone has cut a part out.
+	Partial bool `json:"partial,omitempty"`
 	// As is the name of the action that this one was resolved from.
 	As string `json:"-"`
 }

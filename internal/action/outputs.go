@@ -35,7 +35,7 @@ func (SetActuator) Name() string { return "set_actuator" }
 // Name implements Action.
 func (SetRelay) Name() string { return "set_relay" }
 
-const mayBeAMotor = "; its parameters do not say what it drives, so IT MAY START A MOTOR or release a load"
+const mayBeAMotor = "; mavgate cannot know what it drives, so IT MAY START A MOTOR or release a load"
 
 // Summary implements Summarised.
 func (s SetServo) Summary() string {
@@ -45,6 +45,11 @@ func (s SetServo) Summary() string {
 // Summary implements Summarised.
 func (s SetActuator) Summary() string {
 	return fmt.Sprintf("set output %d to %g of its range from -1 to 1", s.Index, s.Value) + mayBeAMotor
+}
+
+// Summary implements Summarised.
+func (s SetRelay) Summary() string {
+	return fmt.Sprintf("switch relay %d to on=%t, which may release a load", s.Relay, s.On)
 }
 
 func (SetServo) tier() Tier    { return Fly }

@@ -19,7 +19,9 @@ func (Shutdown) Name() string { return "shutdown" }
 func (Terminate) Name() string { return "terminate" }
 
 // Summary implements Summarised.
-func (Reboot) Summary() string { return "reboot the autopilot" }
+func (Reboot) Summary() string {
+	return "reboot the autopilot; ArduCopter then takes its battery for FULL, whatever has been used of it"
+}
 
 // Summary implements Summarised.
 func (Shutdown) Summary() string {

@@ -45,7 +45,7 @@ func NewTimetable(from state.Point, course []Waypoint, ending state.Ending) Time
 		top := min(float64(*w.Speed), math.Sqrt(acceleration*float64(geo.Hypot(east, north))))
 		t.seconds[i] = w.Hold + sharpness*top/acceleration
 		if i < n-1 {
-			way, seconds := legTo(w.Point, course[i+1])
+			way, seconds := legTo(w.Point, course[i+1], w.Distance(course[i+1].LatLon))
 			t.way[i], t.seconds[i] = way+t.way[i+1], t.seconds[i]+seconds+t.seconds[i+1]
 		} else if t.lands {
 			t.seconds[i] += LandingTime(w.Height).Seconds()
@@ -55,16 +55,23 @@ func NewTimetable(from state.Point, course []Waypoint, ending state.Ending) Time
 	return t
 }
 
-func legTo(from state.Point, w Waypoint) (way geo.Meters, seconds float64) {
+// legTo is the way from a point to a waypoint, on a leg of the given length.
+func legTo(from state.Point, w Waypoint, length geo.Meters) (way geo.Meters, seconds float64) {
 	way, up := from.Distance(w.LatLon), w.Height.Over(from.Height)
-	return way, max(float64(way)/float64(*w.Speed), float64(up)/float64(climbRate), float64(-up)/float64(sinkRate))
+	// An autopilot must be able to stop at the end of the next leg, so a row of short ones is slow.
+	speed := min(float64(*w.Speed), max(math.Sqrt(acceleration*float64(length)), 1))
+	return way, max(float64(way)/speed, float64(up)/float64(climbRate), float64(-up)/float64(sinkRate))
 }
 
 // Left is the way over the ground and the time still to fly for a vehicle bound for a point, where it has stayed for a while.
 func (t Timetable) Left(here state.Point, next int, stayed time.Duration) (geo.Meters, time.Duration) {
 	switch {
 	case next < len(t.course):
-		way, seconds := legTo(here, t.course[next])
+		length := here.Distance(t.course[next].LatLon)
+		if next > 0 {
+			length = max(length, t.course[next-1].Distance(t.course[next].LatLon))
+		}
+		way, seconds := legTo(here, t.course[next], length)
 		return way + t.way[next], duration(seconds + t.seconds[next] - min(stayed.Seconds(), t.course[next].Hold))
 	case t.lands:
 		return 0, LandingTime(here.Height)

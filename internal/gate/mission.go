@@ -121,7 +121,7 @@ func unjournalled(err error) error {
 
 func newMission(a action.FlyMission, s *state.Snapshot) state.Mission {
 	items := slices.DeleteFunc(slices.Clone(a.Waypoints), func(w action.Waypoint) bool { return w.Item == 0 })
-	return state.Mission{ID: "m-" + strings.ToLower(rand.Text()[:8]), Name: a.Name(), Origin: action.LaunchPoint(s), Route: &state.Route{Waypoints: items, Ending: a.Ending}}
+	return state.Mission{ID: "m-" + strings.ToLower(rand.Text()[:8]), Name: a.Name(), Origin: action.LaunchPoint(s), Route: &state.Route{Waypoints: items, Ending: a.Ending, Partial: a.Partial}}
 }
 
 func stageOf(a action.FlyMission, plan autopilot.Plan, count int) *state.Stage {

@@ -10,20 +10,21 @@ var (
 	_ = admit[action.SetServo](outputRange)
 	_ = admit[action.SetActuator](outputRange, outputDormant)
 	_ = admit[action.SetRelay](outputRange)
-	_ = raise(func(_ Input, a action.SetServo) action.Tier { return outputTier(a.Payload) })
-	_ = raise(func(_ Input, a action.SetActuator) action.Tier { return outputTier(a.Payload) })
+	_ = raise(func(in Input, a action.SetServo) action.Tier { return outputTier(in, a.Payload) })
+	_ = raise(func(in Input, a action.SetActuator) action.Tier { return outputTier(in, a.Payload) })
+	_ = raise(func(in Input, _ action.SetRelay) action.Tier { return outputTier(in, true) })
 
 	_ = admit[action.Calibrate]()
+	// These two take whatever slope the vehicle stands on for level, and need no person's hands.
+	_ = raise(func(_ Input, a action.Calibrate) action.Tier {
+		return criticalIf(a.Sensor == action.Level || a.Sensor == action.AccelerometerQuick)
+	})
 	_ = admit[action.InjectFailure]()
 )
 
 // Anything may be wired to an output that the owner has not given to a payload, a motor's controller included.
-func outputTier(payload bool) action.Tier {
-	if payload {
-		return action.Fly
-	}
-	return action.Critical
-}
+// And a payload's may be a release.
+func outputTier(in Input, payload bool) action.Tier { return criticalIf(!payload || in.aloft()) }
 
 // The ranges of outputs.
 const (

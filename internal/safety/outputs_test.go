@@ -27,11 +27,31 @@ var _ = cases(
 
 func TestAnOutputThatMayBeAMotorIsCritical(t *testing.T) {
 	for a, want := range map[action.Action]action.Tier{
-		action.SetServo{}: action.Critical, action.SetServo{Payload: true}: action.Fly,
+		action.SetRelay{}: action.Fly, action.SetServo{}: action.Critical, action.SetServo{Payload: true}: action.Fly,
 		action.SetActuator{}: action.Critical, action.SetActuator{Payload: true}: action.Fly,
 	} {
-		if got := input(a).Tier(); got != want {
+		if got := input(a, parked).Tier(); got != want {
 			t.Errorf("%+v is %s; want %s", a, got, want)
+		}
+		if got := input(a).Tier(); got != action.Critical {
+			t.Errorf("%+v is %s in the air", a, got)
+		}
+	}
+}
+
+func TestWhatCouldFoolTheRulesOrThePilotIsCritical(t *testing.T) {
+	copter := all(parked, func(in *Input) { in.State.Identity.Firmware = "ardupilot" })
+	for i, c := range []struct {
+		in   Input
+		want action.Tier
+	}{
+		{input(action.Reboot{}, copter, charge(95)), action.Configure}, {input(action.Reboot{}, copter, charge(below(95.0))), action.Critical},
+		{input(action.Reboot{}, copter, oldBattery), action.Critical}, {input(action.Reboot{}, parked, charge(40)), action.Configure},
+		{input(action.Calibrate{Sensor: action.Gyroscope}, parked), action.Configure}, {input(action.Calibrate{Sensor: action.Level}, parked), action.Critical},
+		{input(action.Calibrate{Sensor: action.AccelerometerQuick}, parked), action.Critical},
+	} {
+		if got := c.in.Tier(); got != c.want {
+			t.Errorf("case %d, %s, is %s; want %s", i, c.in.Action.Name(), got, c.want)
 		}
 	}
 }

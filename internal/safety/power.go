@@ -4,6 +4,12 @@ import "mavgate/internal/action"
 
 var (
 	_ = admit[action.Reboot]()
+	// ArduPilot counts the charge down from full at every boot, so a reboot would hide a flat battery from every rule.
+	_ = raise(func(in Input, _ action.Reboot) action.Tier {
+		const full = 95
+		charge, known := in.charge()
+		return criticalIf(in.State.Identity.Firmware == "ardupilot" && !(known && charge >= full) && !in.Limits.waives(WaiveBattery))
+	})
 	_ = admit[action.Shutdown]()
 	_ = admit[action.Terminate](nothingToTerminate)
 )

@@ -48,4 +48,6 @@ const (
 type Route struct {
 	Waypoints []Waypoint `json:"waypoints"`
 	Ending    Ending     `json:"ending"`
+	// Partial is set for a pattern of which a zone has cut a part out.
+	Partial bool `json:"partial,omitempty"`
 }

@@ -21,7 +21,7 @@ type calibrated struct {
 
 var calibrate = job(spec{Name: "calibrate_sensor", Tier: action.Configure, Keywords: "calibration compass gyro imu horizon trim sensor",
 	Description: "Calibrate a sensor of a disarmed vehicle; accelerometer_quick and barometer only on ArduCopter. It must stand still, and for level and accelerometer_quick exactly level, " +
-		"or it will fly badly: ask your human first. For accelerometer and magnetometer a person turns it by hand: the call then gives a job_id; " +
+		"or it will fly badly: those two need the operator's approval. For accelerometer and magnetometer a person turns it by hand: the call then gives a job_id; " +
 		"pass each detail on to them, and call get_job for the next, or cancel_job. The first call changes nothing and returns a confirmation_token: repeat the call with it."},
 	func(ctx context.Context, c *invocation, a calibrateArgs) (calibrated, error) {
 		_, err := c.do(ctx, action.Calibrate{Sensor: a.Sensor})

@@ -8,6 +8,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/folder"
+	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/mission/missionfile"
 	"mavgate/internal/state"
@@ -76,7 +77,7 @@ type missionFileContent struct {
 	Items    []string `json:"items"`
 	Zones    int      `json:"fence_zones"`
 	Rally    int      `json:"rally_points"`
-	Problems []string `json:"problems" jsonschema:"why it would be refused if launched from its own home"`
+	Problems []string `json:"problems" jsonschema:"why it would be refused"`
 	Notes    []string `json:"notes"`
 	Next     string   `json:"next"`
 }
@@ -97,11 +98,23 @@ var readMissionFile = query(spec{Name: "read_mission_file", Keywords: "load impo
 		r := missionFileContent{Count: len(file.Items), Items: []string{}, Zones: len(file.Zones), Rally: len(file.Rally),
 			Problems: append([]string{}, report.Problems...), Notes: append([]string{}, report.Notes...),
 			Next: cmp.Or(next, "rehearse_mission(file) checks it from where the vehicle is")}
+		r.Problems = append(r.Problems, farAway(file, c.view)...)
 		for _, item := range page {
 			r.Items = append(r.Items, item.String())
 		}
 		return r, nil
 	})
+
+// farAway adds what a check from the file's own home cannot see.
+func farAway(file missionfile.File, view gate.View) []string {
+	centre, radius := view.Snapshot().Anchor, view.Limits().Radius
+	for i, item := range file.Items {
+		if centre != nil && item.Located() && centre.Distance(item.At()) > radius {
+			return []string{fmt.Sprintf("item %d is %.0f m from this vehicle's geofence centre, outside its %g m radius", i+1, centre.Distance(item.At()), radius)}
+		}
+	}
+	return nil
+}
 
 type missionItems struct {
 	ID     string           `json:"mission_id"`

@@ -53,6 +53,10 @@ var rehearseMission = query(spec{Name: "rehearse_mission", Pictures: true, Keywo
 		if len(p.Stages) == 0 && len(p.Refusals) > 0 {
 			return rehearsal{}, p.Refusals[0]
 		}
+		// A refused flight of hours is one to a wrong place, and its figures would bury that.
+		if _, flight, _ := safety.FlightTime(p.Mission, &p.State, p.Limits); len(p.Refusals) > 0 && flight > rehearse.Longest {
+			return rehearsal{}, p.Refusals[0]
+		}
 		in, basis := rehearsalInput(&p)
 		result, err := rehearse.Fly(ctx, in)
 		if err != nil && len(p.Refusals) == 0 {

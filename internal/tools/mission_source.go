@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"sync"
 
 	"mavgate/internal/action"
@@ -97,6 +99,10 @@ func (c *invocation) missionFrom(ctx context.Context, from missionSource) (m act
 			notes = append(notes, fmt.Sprintf("%d waypoints were added to go round zones, and count as items", added))
 		}
 	}
+	if from.Pattern != nil && (from.Pattern.Shape == "orbit" || from.Pattern.FieldOfView != nil) {
+		notes = append(notes, "a mission turns only the nose: aim a gimbal yourself, with point_gimbal or point_gimbal_at")
+	}
+	m.Partial = slices.ContainsFunc(notes, func(n string) bool { return strings.Contains(n, pattern.NotFlown) })
 	m.Ending, c.note = cmp.Or(from.Ending, m.Ending), joinNotes(notes...)
 	return m, err
 }

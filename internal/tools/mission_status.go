@@ -165,7 +165,7 @@ func howToWait(left time.Duration) string {
 	if left < 3*longestWait {
 		return "call wait"
 	}
-	return fmt.Sprintf("it goes on without you for about %s; call get_mission_status with wait_s, as long as your host allows a call to take, or wait", left.Round(time.Minute))
+	return fmt.Sprintf("it goes on without you for about %s; call get_mission_status with wait_s, as long as your host allows a call to take, or wait", left.Round(10*time.Second))
 }
 
 func whatNext(s *state.Snapshot) string {

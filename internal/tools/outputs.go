@@ -29,7 +29,7 @@ type setActuatorArgs struct {
 
 var setActuator = command(spec{Name: "set_actuator", Tier: action.Fly, Idempotent: true, Keywords: "servo pwm aux output payload peripheral",
 	Description: "Move a spare output, such as a payload's servo, within its range. PX4 must be armed. " +
-		"An output that the vehicle's parameters do not give to a payload may be a motor, and needs the operator's approval."},
+		"An output that the vehicle's parameters do not give to a payload may be a motor, and needs the operator's approval, as any does in the air."},
 	func(a setActuatorArgs) action.Action { return action.SetActuator{Index: a.Index, Value: a.Value} }, reportOutput)
 
 type setServoArgs struct {
@@ -40,7 +40,7 @@ type setServoArgs struct {
 var setServo = command(spec{Name: "set_servo", Tier: action.Fly, Idempotent: true, Keywords: "pwm pulse aux output channel",
 	Offered: onlyOnFirmware("ardupilot", "PX4 takes no pulse widths; call set_actuator"),
 	Description: "Set the pulse width on a spare output of an ArduCopter. " +
-		"An output that the vehicle's parameters do not give to a payload may be a motor, and needs the operator's approval."},
+		"An output that the vehicle's parameters do not give to a payload may be a motor, and needs the operator's approval, as any does in the air."},
 	func(a setServoArgs) action.Action { return action.SetServo{Channel: a.Channel, Pulse: a.Pulse} }, reportOutput)
 
 type relayState struct {
@@ -50,6 +50,6 @@ type relayState struct {
 
 var setRelay = command(spec{Name: "set_relay", Tier: action.Fly, Idempotent: true, Keywords: "switch gpio pin light power",
 	Offered:     onlyOnFirmware("ardupilot", "PX4 has no relays; call set_actuator"),
-	Description: "Switch a relay of an ArduCopter on or off, and read it back. Its owner must have set it up as a plain relay."},
+	Description: "Switch a relay of an ArduCopter on or off, and read it back. Its owner must have set it up as a plain relay. In the air it needs the operator's approval."},
 	func(a relayState) action.Action { return action.SetRelay(a) },
 	func(o gate.Outcome, _ *invocation) relayState { return relayState(o.Action.(action.SetRelay)) })

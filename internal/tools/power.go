@@ -31,7 +31,7 @@ type rebooted struct {
 
 var reboot = job(spec{Name: "reboot", Tier: action.Configure, Keywords: "restart reset autopilot flight controller power cycle",
 	Description: "Restart the autopilot of a disarmed vehicle, as some parameters and calibrations need, and wait until it is back. " +
-		"The first call changes nothing and returns a confirmation_token: repeat the call with it. May give a job_id for get_job."},
+		"The first call changes nothing and returns a confirmation_token: repeat the call with it. An ArduCopter whose battery is not full needs the operator's approval, since it would forget what was used. May give a job_id for get_job."},
 	func(ctx context.Context, c *invocation, _ rebootArgs) (rebooted, error) {
 		_, err := c.do(ctx, action.Reboot{})
 		return rebooted{Rebooted: true, Next: "GPS and the estimator can take a minute; get_health shows when it is ready to fly"}, err

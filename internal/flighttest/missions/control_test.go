@@ -92,6 +92,9 @@ func TestTheWayHomeNeedsNoLinkAndGoesRoundAZone(t *testing.T) {
 		}
 		f.Mend()
 		wantOutcome(f, "done")
+
+		f.Call("start_mission", `{"pattern": {"shape": "square", "length_m": 100, "heading_deg": 0, "relative_altitude_m": 10}, "arm": true, "confirm": true}`)
+		wantOutcome(f, "done", "was NOT flown")
 	})
 }
 

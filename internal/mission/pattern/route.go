@@ -63,7 +63,7 @@ func (d *drawing) cut(ctx context.Context) error {
 		return fault.New(Blocked, "move it; get_capabilities lists the zones", "all of the pattern lies in the keep-out zone %s or its margin", strings.Join(names, ", "))
 	}
 	if names != nil {
-		d.note("%.0f m of the pattern is NOT flown, since it lies in or within %g m of a keep-out zone (%s)", lost, d.frame.Margin, strings.Join(names, ", "))
+		d.note("%.0f m of the pattern is "+NotFlown+", since it lies in or within %g m of a keep-out zone (%s)", lost, d.frame.Margin, strings.Join(names, ", "))
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ const (
 	Blocked    = "geofence.keep_out"
 )
 
+// NotFlown is in the note on a pattern of which a zone cuts a part out.
+const NotFlown = "NOT flown"
+
 // Bounds on a Spec.
 const (
 	MaxPoints = 1000

@@ -131,6 +131,9 @@ func (m *Mission) standDown(s *state.Snapshot, r Report) Report {
 // conclude is the verdict on a mission whose ending has been seen.
 func conclude(s *state.Snapshot, how string) Report {
 	m := &s.Mission
+	if m.Route.Partial {
+		how += "; a part of the pattern lay in a keep-out zone, and was NOT flown"
+	}
 	switch {
 	case m.Cleared != m.Doubts:
 		return running(0.99, "checking that the autopilot flew this mission and no other")
