@@ -10,7 +10,7 @@ import (
 )
 
 var _ = add(
-	Proof{Name: "Indoor/Flow", Simulated: px4, Run: flownByFlow, Shows: map[string][]string{
+	Proof{Name: "Indoor/Flow", Simulated: both, Real: ardupilot, Run: flownByFlow, Shows: map[string][]string{
 		"set_origin": {"action.SetGpsGlobalOrigin"}, "get_local_position": nil, "goto_local": nil}},
 	Proof{Name: "Indoor/Local", Simulated: both, Real: both, Run: flownLocally, Shows: map[string][]string{"get_local_position": nil, "goto_local": nil}},
 	Proof{Name: "Indoor/Feed", Simulated: both, Real: both, Run: fedPositions("vision", "odometry"), Shows: map[string][]string{

@@ -35,6 +35,8 @@ type control struct {
 	seized bool
 
 	landedReported time.Time
+	// absoluteIn is the latest boot, counted from 1, in which the position was absolute.
+	absoluteIn int
 }
 
 type moment struct {

@@ -59,7 +59,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 		flags := mavlink.Decode[mav.EkfStatusReport](f).Flags
 		// On the ground ArduCopter may only predict that it will have a position, and arms on that.
 		ready := flags&mav.EKF_POS_HORIZ_ABS != 0 || !s.Heartbeat.Value.Armed && flags&mav.EKF_PRED_POS_HORIZ_ABS != 0
-		s.Estimator = state.Read(ready && flags&mav.EKF_UNINITIALIZED == 0, now)
+		s.Estimator = state.Read(v.trusts(ready, flags&mav.EKF_POS_HORIZ_REL != 0) && flags&mav.EKF_UNINITIALIZED == 0, now)
 	case mav.MsgEstimatorStatus:
 		s.Estimator = state.Read(mavlink.Decode[mav.EstimatorStatus](f).Flags&mav.ESTIMATOR_POS_HORIZ_ABS != 0, now)
 	case mav.MsgHomePosition:
