@@ -38,7 +38,7 @@ cross:
 
 generate:
 	go generate ./...
-	MAVGATE_UPDATE=1 go test ./internal/tools ./internal/safety -run Current
+	MAVGATE_UPDATE=1 go test ./internal/tools ./internal/safety ./internal/flighttest/proofs -run Current
 
 # One package at a time, so that no benchmark is timed while another runs.
 bench:
