@@ -94,3 +94,6 @@ func (r RawItem) Role() RawRole {
 	}
 	return RawOther
 }
+
+// TakesOff reports whether the item is a take-off.
+func (r RawItem) TakesOff() bool { return r.Command == mav.MAV_CMD_NAV_TAKEOFF }

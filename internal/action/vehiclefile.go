@@ -22,6 +22,7 @@ func (p VehiclePath) String() string {
 type FileChange interface {
 	Grounded
 	Paths() []string
+	OnAutopilot() bool
 }
 
 type (
@@ -77,6 +78,9 @@ func (StreamLog) Name() string { return "stream_log" }
 
 // Name implements Action.
 func (ShellCommand) Name() string { return "run_shell_command" }
+
+// OnAutopilot implements FileChange.
+func (p VehiclePath) OnAutopilot() bool { return p.Component <= 1 }
 
 // Paths implements FileChange.
 func (p VehiclePath) Paths() []string { return []string{p.Path} }

@@ -207,7 +207,7 @@ func missionsInARow(p *Pilot) {
 	p.Says(p.Call("get_mission_status", ""), "reached waypoint 1")
 	// One that is over as it starts.
 	p.Fly("fly_mission", `{"waypoints": [{%s}]}`, Point(start, -20, 30, 14))
-	p.WantAt(start, -20, 30, 14, near)
+	p.WantAt(start, -20, 30, 14, 2) // a mission ends within 1.5 m by the estimate, which has an error of its own
 	comeHome(p, start)
 }
 

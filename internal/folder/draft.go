@@ -18,7 +18,7 @@ import (
 const (
 	// Full is the rule id for a download that the folder has no room for.
 	Full = "file.full"
-	// Downloads stop when the folder holds this many bytes or files.
+	// Writing stops when the folder holds this many bytes or files.
 	maxBytes, maxFiles = 8 << 30, 10000
 )
 
@@ -136,8 +136,22 @@ func (d *Draft) CommitAs(name string) error {
 		if err := vacant(root, name, d.overwrite); err != nil {
 			return err
 		}
-		return root.Rename(d.path, name)
+		return replace(root, d.path, name)
 	})
+}
+
+// replace gives a draft its name. A file of that name may be the operator's, so it is kept as NAME.old1, .old2 and so on.
+func replace(root *os.Root, draft, name string) error {
+	_, err := root.Lstat(name)
+	for n := 1; err == nil; n++ {
+		old := fmt.Sprintf("%s.old%d", name, n)
+		if _, err = root.Lstat(old); err != nil {
+			if err := root.Rename(name, old); err != nil {
+				return err
+			}
+		}
+	}
+	return root.Rename(draft, name)
 }
 
 // Suspend keeps the draft for another try, unless it is empty, and gives its length.

@@ -76,27 +76,17 @@ func (f Folder) Read(name string, limit int64) (data []byte, err error) {
 
 // Write stores a file whole or not at all.
 func (f Folder) Write(name string, data []byte, overwrite bool) error {
-	return f.within(name, func(root *os.Root) error {
-		if _, err := root.Lstat(name); err == nil && !overwrite {
-			return fs.ErrExist
-		}
-		if err := root.MkdirAll(filepath.Dir(name), 0o700); err != nil {
-			return err
-		}
-		draft := name + "." + rand.Text()[:8] + Unfinished
-		file, err := root.OpenFile(draft, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
-		if err != nil {
-			return err
-		}
-		_, err = file.Write(data)
-		if err = errors.Join(err, file.Sync(), file.Close()); err == nil {
-			err = root.Rename(draft, name)
-		}
-		if err != nil {
-			return errors.Join(err, root.Remove(draft))
-		}
-		return nil
-	})
+	d, err := f.Draft(name, rand.Text(), int64(len(data)), overwrite)
+	if err != nil {
+		return err
+	}
+	if _, err = d.Write(data); err == nil {
+		err = d.Commit()
+	}
+	if err != nil {
+		d.Discard()
+	}
+	return err
 }
 
 // List names the whole files in the folder and below it, up to a thousand.

@@ -49,7 +49,15 @@ func TestAFileIsKeptUnlessOverwritingIsAskedFor(t *testing.T) {
 			t.Errorf("%s: got %v; want %s", name, err, rule)
 		}
 	}
-	if names, err := f.List(); !slices.Equal(names, []string{"a/b.txt"}) {
+	for _, text := range []string{"two", "three"} {
+		if err := f.Write("a/b.txt", []byte(text), true); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if data, err := f.Read("a/b.txt.old1", 3); string(data) != "one" {
+		t.Errorf("the file that was replaced holds %q, %v", data, err)
+	}
+	if names, err := f.List(); !slices.Equal(names, []string{"a/b.txt", "a/b.txt.old1", "a/b.txt.old2"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }

@@ -31,6 +31,12 @@ type rtkFeed struct {
 	sequence uint8
 }
 
+func (f *rtkFeed) end() {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	f.until = time.Time{}
+}
+
 var _ = sends(func(x *session, _ context.Context, a action.AllowRTK, s *state.Snapshot) error {
 	feed := kept[rtkFeed](x.craft)
 	feed.mu.Lock()

@@ -64,6 +64,8 @@ type job struct {
 	craft *craft
 	id    string
 	began time.Time
+	// asked is the action as it came. Other goroutines read this one, since preparing may replace the Request's.
+	asked action.Action
 	// By is set, with why, for the monitor and the operator. No Request can claim it.
 	By  state.Owner
 	why string
@@ -99,11 +101,12 @@ func (g *Gate) Do(ctx context.Context, r Request) (Outcome, error) {
 
 func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 	j.gate, j.id, j.began, j.Vehicle = g, rand.Text()[:12], time.Now(), j.craft.id
+	j.asked = j.Action
 	ctx, cancel := context.WithCancelCause(g.life)
 	j.cancel, j.commit = cancel, func() bool { return true }
 	if !j.recovers() {
 		j.commit = context.AfterFunc(caller, func() {
-			cancel(fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the caller cancelled %s", j.Action.Name()))
+			cancel(fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the caller cancelled %s", j.asked.Name()))
 		})
 	}
 	defer j.commit()
@@ -123,7 +126,7 @@ func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 		return j.outcome, err
 	case <-time.After(answerWithin - time.Since(j.began)):
 		if j.settled.CompareAndSwap(false, true) {
-			return Outcome{Action: j.Action, Sent: true, Pending: true}, nil
+			return Outcome{Action: j.asked, Sent: true, Pending: true}, nil
 		}
 		err := <-ended
 		return j.outcome, err

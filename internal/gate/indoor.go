@@ -4,6 +4,8 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
+	"strconv"
+	"strings"
 	"sync"
 	"time"
 
@@ -13,8 +15,15 @@ import (
 	"mavgate/internal/state"
 )
 
-// fastestFeed keeps a feed from filling the link.
-const fastestFeed = 100
+// fastestFeed is the samples a second that leave room on a link for a landing. Only a serial one has a known speed.
+func fastestFeed(endpoint string) int {
+	const most, sampleBytes, bitsPerByte = 100, 250, 10
+	baud, err := strconv.Atoi(endpoint[strings.LastIndexByte(endpoint, ':')+1:])
+	if err != nil || !strings.HasPrefix(endpoint, "serial:") {
+		return most
+	}
+	return min(baud/bitsPerByte/sampleBytes/2, most)
+}
 
 var (
 	_ = sends(func(x *session, ctx context.Context, a action.SetOrigin, _ *state.Snapshot) error {
@@ -142,8 +151,8 @@ func (f *positionFeed) pass(c *craft, r Request, sample action.Sample) (time.Dur
 	const jitter = 1 // m
 	jump, since := sample.Position.Plus(-1, o.last).Length(), s.Now.Sub(o.lastAt)
 	switch {
-	case o.inSecond >= fastestFeed:
-		return 0, fault.New("rate.feed", "send 10 to 50 a second", "more than %d samples a second", fastestFeed)
+	case o.inSecond >= fastestFeed(s.Link.Endpoint):
+		return 0, fault.New("rate.feed", "send fewer, or use a faster link", "more than the %d samples a second that this link has room for", fastestFeed(s.Link.Endpoint))
 	case o.samples > 0 && !(jump <= jitter+2*float64(c.base.MaxSpeed)*since.Seconds()):
 		return 0, fault.New("feed.jump", "check the tracker; the next sample is judged against the last good one",
 			"the position jumped %.1f m in %s, which the vehicle cannot have flown", jump, since.Round(time.Millisecond))

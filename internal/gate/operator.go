@@ -77,6 +77,7 @@ func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 	c.grants.revoke()
 	g.approvals.void(c.id)
 	g.confirmations.void(c.id)
+	kept[rtkFeed](c).end()
 
 	result := make(chan error, 1)
 	if !g.spawn(func() { result <- g.saveStop(c) }) {

@@ -56,7 +56,7 @@ func (q *queue) overtake(j *job, yields func(*job) bool) {
 		if yields(earlier) {
 			j.interrupts = true
 			earlier.cancel(fault.New(fault.Superseded, "call get_telemetry to see where things stand",
-				"%s was overtaken by %s", earlier.Action.Name(), j.Action.Name()))
+				"%s was overtaken by %s", earlier.asked.Name(), j.Action.Name()))
 		}
 	}
 }
@@ -80,7 +80,7 @@ func (q *queue) busy() bool {
 func (q *queue) announce(c *craft) {
 	name := ""
 	if i := slices.IndexFunc(q.jobs, func(j *job) bool { return j.follows == 0 }); i >= 0 {
-		name = q.jobs[i].Action.Name()
+		name = q.jobs[i].asked.Name()
 	}
 	c.SetPending(name)
 }

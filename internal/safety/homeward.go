@@ -19,7 +19,7 @@ type WayHome struct {
 // ownReturnUnfit reports whether the autopilot's own return breaks the limits wherever it begins.
 func ownReturnUnfit(s *state.Snapshot, l Limits) bool {
 	set := s.Settings
-	return set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
+	return set.ReturnStrays.Value || set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
 		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)
 }
 

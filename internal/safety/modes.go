@@ -11,11 +11,14 @@ var (
 	_ = admit[action.HandOver]()
 	_ = admit[action.Transition]()
 	_ = admit[action.SetHome](newHome, strayHome)
-	_ = raise(func(_ Input, a action.SetHome) action.Tier {
-		if a.MovesFence {
-			return action.Critical
+	_ = raise(func(in Input, a action.SetHome) action.Tier {
+		// Every failsafe flies straight to home and lands there, so only the ground that the vehicle stands on, or left, is known to be fit.
+		const samePlace = 5
+		fit := in.State.Home.Value.At
+		if !in.aloft() {
+			fit = in.State.Position.Value.At
 		}
-		return action.Configure
+		return criticalIf(a.MovesFence || a.At != nil && !(a.At.Distance(fit) <= samePlace))
 	})
 )
 

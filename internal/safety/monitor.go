@@ -31,6 +31,8 @@ type Vigil struct {
 const (
 	// overCeiling allows for the estimate's noise in a hover at the ceiling.
 	overCeiling geo.Meters = 2
+	// sunk is further below the launch point than an estimate drifts.
+	sunk     geo.AboveHome = 20
 	debounce               = 2 * time.Second
 	glimpse                = 200 * time.Millisecond
 )
@@ -113,6 +115,11 @@ func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) 
 			Why: fmt.Sprintf("the vehicle is %s; move it back, or call return_to_launch", against(zone, here))})
 	}
 
+	// No target is below the launch point. PX4 has been seen to reset its height in flight, and climb by the difference.
+	if p.Height < -sunk && p.Up >= hovering/2 && s.Order.Status == state.Running {
+		dangers = append(dangers, Danger{Kind: "altitude.jumped", Action: hold, After: glimpse,
+			Why: fmt.Sprintf("the vehicle thinks that it is %.0f m below its launch point, and is climbing to make that up; holding", -p.Height)})
+	}
 	top := p.Height
 	if s.Order.Status != state.Running {
 		top = top.Raised(recorded.distance(p.Up))

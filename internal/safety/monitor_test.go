@@ -47,6 +47,7 @@ func TestAssess(t *testing.T) {
 		{name: "at the return charge, near the mission's own landing", want: "battery.low keeps", change: all(charge(20), at(0, 150), func(in *Input) {
 			in.State.Mission = state.Mission{Status: state.Running, Route: &state.Route{Ending: state.EndLand}, TimeLeft: 25 * time.Second}
 		})},
+		{name: "a height that has jumped", want: "altitude.jumped hold", change: all(height(-400), moving(0, 0, 3), func(in *Input) { in.State.Order.Status = state.Running })},
 		{name: "at the return charge", change: charge(20), want: "battery.low return_to_launch keeps"},
 		{name: "above the landing charge", change: charge(above(10.0)), want: "battery.low return_to_launch keeps"},
 		{name: "at the landing charge", change: charge(10), want: "battery.critical land keeps"},

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"mavgate/internal/action"
+	"mavgate/internal/geo"
 )
 
 var _ = cases(
@@ -52,6 +53,20 @@ func TestWhatCouldFoolTheRulesOrThePilotIsCritical(t *testing.T) {
 	} {
 		if got := c.in.Tier(); got != c.want {
 			t.Errorf("case %d, %s, is %s; want %s", i, c.in.Action.Name(), got, c.want)
+		}
+	}
+}
+
+func TestHomeMovesWithoutTheOperatorOnlyToKnownGround(t *testing.T) {
+	to := func(north geo.Meters) action.SetHome { return action.SetHome{At: new(home.Offset(0, north))} }
+	for want, inputs := range map[action.Tier][]Input{
+		action.Configure: {input(to(40), parked, at(0, 40)), input(to(4), at(0, 40))},
+		action.Critical:  {input(to(40), at(0, 40)), input(to(6), parked)},
+	} {
+		for i, in := range inputs {
+			if got := in.Tier(); got != want {
+				t.Errorf("case %d of the %s tier is %s", i, want, got)
+			}
 		}
 	}
 }

@@ -65,7 +65,8 @@ var inAir = Rule{ID: "state.in_air", Refuses: "disarming or taking off while in 
 var onGround = Rule{ID: "state.on_ground", Refuses: "hold, land and return for a vehicle known to be disarmed on the ground",
 	check: func(in Input) *refusal {
 		_, standDown := in.Action.(action.StandDown)
-		if !in.recovers() || standDown || !in.State.Disarmed() || !in.State.OnGround() {
+		_, stopsMission := in.Action.(action.StopMission)
+		if !in.recovers() || standDown || stopsMission && in.State.Mission.Open() || !in.State.Disarmed() || !in.State.OnGround() {
 			return nil
 		}
 		return refuse("nothing needs doing; get_telemetry shows where it stands",

@@ -57,8 +57,8 @@ func tame(in Input, items []action.RawItem) bool {
 		case action.RawQuiet:
 			return false
 		case action.RawTravels, action.RawLands:
-			// To ArduCopter 0, 0 is where it is, and to PX4 it is off Africa.
-			here := it.At() == geo.LatLon{} && s.Identity.Firmware == "ardupilot"
+			// To ArduCopter 0, 0 is where it is, and to PX4 it is off Africa. It takes off where it is, whatever the item says.
+			here := (it.At() == geo.LatLon{} || it.TakesOff()) && s.Identity.Firmware == "ardupilot"
 			height, known := it.Height(s.Home.Value.AMSL)
 			return !known || height > l.MaxAltitude || height < l.MinAltitude && it.Role() != action.RawLands || !here && (!it.At().Valid() || !reaches(it.At()))
 		default:

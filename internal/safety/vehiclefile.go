@@ -22,8 +22,8 @@ var _ = []bool{
 var plainVehiclePath = regexp.MustCompile(`^/$|^(/@?[A-Za-z0-9_.+=,()$-]([A-Za-z0-9_.+=,()$ -]*[A-Za-z0-9_+=,()$-])?)+$`)
 
 // Where a firmware executes or reads settings differs by board and release, and on a Linux board it is the whole disk.
-// So a change is critical unless it is in a place that none of them looks at: the folder "user", or a data file, at the top of the card.
-var inertVehiclePath = regexp.MustCompile(`(?i)^(/APM|/fs/microsd)?/(user(/.*)?|[a-z0-9][a-z0-9_ -]*\.(txt|csv|md|jpg|png))$`)
+// So a change is critical unless it is in a place that none of them looks at: the folder "user" at the top of the autopilot's card.
+var inertVehiclePath = regexp.MustCompile(`(?i)^(/APM|/fs/microsd)?/user(/.*)?$`)
 
 // secretVehiclePath finds the signing key and what holds a copy: ArduPilot's storage, its backups, flash and memory dumps;
 // PX4's key file and parameter storage; devices; and a companion computer's usual secrets.
@@ -32,7 +32,7 @@ var secretVehiclePath = regexp.MustCompile(`(?i)storage\.bin|flash\.(bin|dat)|cr
 	`signing|secret|passw|shadow|token|credential|\.ssh|(^|[^a-z])keys?([^a-z]|$)|^/(dev|proc|sys)(/|$)`)
 
 func fileChangeTier[A action.FileChange](_ Input, a A) action.Tier {
-	if slices.ContainsFunc(a.Paths(), func(path string) bool { return !inertVehiclePath.MatchString(path) }) {
+	if !a.OnAutopilot() || slices.ContainsFunc(a.Paths(), func(path string) bool { return !inertVehiclePath.MatchString(path) }) {
 		return action.Critical
 	}
 	return action.Configure

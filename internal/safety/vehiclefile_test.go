@@ -30,8 +30,8 @@ var _ = cases(
 
 func TestOnlyInertPlacesAreChangedWithoutTheOperator(t *testing.T) {
 	for want, paths := range map[action.Tier]string{
-		action.Configure: "/user /user/a.lua /APM/user/x/y /fs/microsd/USER/a /notes.txt /APM/a.csv /fs/microsd/a.JPG",
-		action.Critical: "/ /APM /APM/scripts/a.lua /scripts/a.txt /a.lua /APM/SCRIPTS /@PARAM/param.pck /@MISSION/fence.dat /@ROMFS/a.txt /ardupilot.abin " +
+		action.Configure: "/user /user/a.lua /APM/user/x/y /fs/microsd/USER/a",
+		action.Critical: "/notes.txt /APM/missionH.txt /fs/microsd/a.JPG / /APM /APM/scripts/a.lua /scripts/a.txt /a.lua /APM/SCRIPTS /@PARAM/param.pck /@MISSION/fence.dat /@ROMFS/a.txt /ardupilot.abin " +
 			"/fs/microsd/etc/extras.txt /fs/microsd/etc /fs/microsd/net.cfg /fs/microsd/.format /fs/microsd/params /dataman /ufw/a.bin /users/a /etc/user/a " +
 			"/APM/LOGS/00000001.BIN /APM/terrain/N47E008.DAT /fs/microsd/ext_autostart_new /.hidden.txt",
 	} {
@@ -44,6 +44,12 @@ func TestOnlyInertPlacesAreChangedWithoutTheOperator(t *testing.T) {
 				}
 			}
 		}
+	}
+}
+
+func TestAnotherComponentHasNoInertPlace(t *testing.T) {
+	if got := input(action.RemoveFile{VehiclePath: action.VehiclePath{Path: "/user/a", Component: 191}}, parked).Tier(); got != action.Critical {
+		t.Errorf("got %s", got)
 	}
 }
 

@@ -53,8 +53,10 @@ type Settings struct {
 	// ReturnHovers is set when a return ends in the air above home.
 	ReturnHovers Setting[bool]
 	// Rally is set when ArduCopter holds rally points, to which it may return in place of home.
-	Rally  Setting[bool]
-	Cruise Setting[geo.Speed]
+	Rally Setting[bool]
+	// ReturnStrays is set when PX4 may return by way of its stored mission, which the gate may never have seen.
+	ReturnStrays Setting[bool]
+	Cruise       Setting[geo.Speed]
 	// IdleDisarm is how long the motors idle on the ground before the autopilot stops them; 0 is for ever.
 	IdleDisarm Setting[time.Duration]
 	// TakeoffStartsMission is set when the autopilot flies its stored mission after every take-off, or may, since it has not said.

@@ -127,7 +127,7 @@ func (c *Catalog) dispatch(ctx context.Context, in *invocation) Result {
 		}
 		return failure(err)
 	}
-	if !in.ReadScope && !t.AllVehicles {
+	if !in.ReadScope && !t.AllVehicles && !t.Unattended {
 		in.view.Attended()
 		defer in.view.Attended()
 	}

@@ -35,6 +35,8 @@ type spec struct {
 	AllVehicles bool
 	// Pictures is set for a tool that returns one. It has no output schema, which would demand structured content.
 	Pictures bool
+	// Unattended is set for a tool that a program calls by itself, which is no sign that a commander is there.
+	Unattended bool
 	// Keywords are further words by which find_tools finds it.
 	Keywords string
 	// Offered, if set, says why this vehicle cannot do what the tool does, or gives "". The tool is then refused, and get_capabilities leaves it out.

@@ -41,6 +41,8 @@ var findTools = query(spec{Name: "find_tools", AllVehicles: true,
 				break
 			}
 			switch why, everywhere := t.unsupportedOn(c.catalog.gate.Views()); {
+			case t.toolset == Core && t.Name != a.Query && i > 0:
+				r.Also = append(r.Also, t.Name) // the caller has its schema already
 			case i < matchesInFull:
 				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(c.catalog.gate.Vehicles())), why})
 			case everywhere:

@@ -72,7 +72,7 @@ type rtkSent struct {
 	Note  string `json:"note"`
 }
 
-var sendRTKCorrections = prepared(spec{Name: "send_rtk_corrections", Tier: action.Fly, Keywords: "rtcm ntrip base station inject gps centimetre differential",
+var sendRTKCorrections = prepared(spec{Name: "send_rtk_corrections", Unattended: true, Tier: action.Fly, Keywords: "rtcm ntrip base station inject gps centimetre differential",
 	Description: "Pass RTCM 3 corrections from a base station to the vehicle's GPS. Needs allow_rtk_corrections first."},
 	func(_ context.Context, _ *invocation, a sendRTKArgs) (action.Action, error) {
 		var frames []rtcm.Frame

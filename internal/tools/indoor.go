@@ -113,7 +113,7 @@ func (a feedArgs) sample() (action.Sample, error) {
 
 // A sample is part of the action that opened its feed, and is no command: it neither queues nor uses up the caller's commands.
 var feedPosition = &tool{args: reflect.TypeFor[feedArgs](), result: reflect.TypeFor[feedOpened](),
-	spec: spec{Name: "feed_position", Tier: action.Fly, Keywords: "indoor without gps mocap motion capture vision vio odometry estimate",
+	spec: spec{Name: "feed_position", Unattended: true, Tier: action.Fly, Keywords: "indoor without gps mocap motion capture vision vio odometry estimate",
 		Description: "Send one measured pose in the local frame, on a feed that open_position_feed opened. It is for a tracker's program, which must call it 10 to 50 times a second: " +
 			"nothing is repeated, and a value must never be made up. get_local_position shows whether the autopilot follows."},
 	run: func(_ context.Context, c *invocation) (any, error) {

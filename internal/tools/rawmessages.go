@@ -25,8 +25,8 @@ var _ = toolset("advanced", watchMessage, describeMessage, sendMAVLinkMessage, s
 // secretMessages carry keys or passwords, which belong in no result and no audit record.
 var secretMessages = []string{"SETUP_SIGNING", "AUTH_KEY", "CHANGE_OPERATOR_CONTROL", "WIFI_CONFIG_AP", "CELLULAR_CONFIG", "AIRLINK_AUTH", "SECURE_COMMAND", "SECURE_COMMAND_REPLY"}
 
-// privateMessages carry what another caller's tools, of a higher tier, are reading.
-var privateMessages = []string{"SERIAL_CONTROL", "FILE_TRANSFER_PROTOCOL"}
+// privateMessages carry what another caller's tools, of a higher tier, are reading, or a log, in which ArduPilot keeps its signing key.
+var privateMessages = []string{"SERIAL_CONTROL", "FILE_TRANSFER_PROTOCOL", "LOG_DATA", "REMOTE_LOG_DATA_BLOCK", "LOGGING_DATA", "LOGGING_DATA_ACKED"}
 
 func messageNamed(name string, withheld ...string) (*mav.Spec, error) {
 	name = strings.ToUpper(name)

@@ -35,7 +35,7 @@ func TestCalibrationsOnALossyLinkSucceedOrSayThatTheyDoNotKnow(t *testing.T) {
 	for seed := range uint64(2) {
 		flighttest.Both(t, flighttest.Setup{Sim: sim.Config{Faults: transport.Faults{Loss: 0.25, Seed: seed}}}, func(t *testing.T, f *flighttest.Flight) {
 			f.AwaitReady()
-			for _, sensor := range []string{"level", "accelerometer", "magnetometer"} {
+			for _, sensor := range []string{"gyroscope", "accelerometer", "magnetometer"} {
 				calibration(f, func(c *service.Calibration) { c.Saved = nil })
 				token := f.Try("calibrate_sensor", `{"sensor": %q}`, sensor).Get("confirmation_token")
 				r := f.Ended(f.Try("calibrate_sensor", `{"sensor": %q, "confirmation_token": %q}`, sensor, token))

@@ -53,8 +53,8 @@ func TestAnAbortedMissionStaysAborted(t *testing.T) {
 		until(f, onSecondLeg)
 		f.Call("return_to_launch", "")
 		wantOutcome(f, "aborted", "by return_to_launch")
-		f.Quietly(func() { f.Want(f.Call("abort_mission", ""), "status", "aborted") })
 		f.Wait("done")
+		f.Quietly(func() { f.Want(f.Call("abort_mission", ""), "status", "aborted") })
 		f.Kill(time.Second)
 		f.Refused("mission.none", "resume_mission", `{"arm": true, "confirm": true}`)
 	})
@@ -83,7 +83,7 @@ func TestTheWayHomeNeedsNoLinkAndGoesRoundAZone(t *testing.T) {
 		const mission = `{"items": [{"north_m": 120, "relative_altitude_m": 10}], "ending": "return", "arm": true, "confirm": true, "detour": %t}`
 		f.Refused("geofence.keep_out", "start_mission", mission, false)
 		f.Says(f.Call("start_mission", mission, true), "added to go round")
-		f.Pass(20)
+		f.Pass(10)
 		f.Cut()
 		closest := geo.Meters(1000)
 		until(f, func(t sim.Truth) bool { closest = min(closest, geo.Hypot(t.East, t.North-60)); return !t.Armed })

@@ -58,7 +58,7 @@ func boot(b *onboard.Board) onboard.Firmware {
 	if b.Indoor {
 		c.goIndoors()
 	}
-	c.mission.reached = -1
+	c.mission.reached, c.mission.told = -1, noItem
 	c.loadLists()
 	return c
 }
@@ -150,8 +150,8 @@ func (c *copter) sendAnnouncements() {
 	}
 	c.announce.mode, c.announce.home = false, false
 	if c.mission.reached >= 0 {
-		c.Send(&mav.MissionItemReached{Seq: uint16(c.mission.reached)})
-		c.mission.reached = -1
+		c.mission.told, c.mission.reached = uint16(c.mission.reached), -1
+		c.Send(c.lastReached())
 	}
 }
 

@@ -23,6 +23,8 @@ type mission struct {
 
 	// reached is the one slot for MISSION_ITEM_REACHED, or -1. Of items that end together, only the last is told.
 	reached int
+	// told is the last that was told, which it gives again on request, also in a later flight.
+	told uint16
 
 	limits    airframe.Limits
 	legLimits airframe.Limits
@@ -30,6 +32,10 @@ type mission struct {
 	arrived   bool
 	since     time.Duration // when the item began, or when its place was reached
 }
+
+const noItem = 65535
+
+func (c *copter) lastReached() mav.Message { return &mav.MissionItemReached{Seq: c.mission.told} }
 
 func (c *copter) items() []mav.MissionItemInt { return c.Lists[mav.MAV_MISSION_TYPE_MISSION] }
 

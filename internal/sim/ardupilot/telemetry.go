@@ -34,6 +34,7 @@ func (c *copter) streams() []onboard.Stream {
 		{ID: mav.MsgPositionTargetGlobalInt, Build: c.positionTarget},
 		{ID: mav.MsgNavControllerOutput, Build: c.navOutput},
 		{ID: mav.MsgMissionCurrent, Build: c.missionCurrent},
+		{ID: mav.MsgMissionItemReached, Build: c.lastReached},
 		{ID: mav.MsgEkfStatusReport, Build: c.ekfStatus},
 		{ID: mav.MsgFenceStatus, Build: c.fenceStatus},
 		{ID: mav.MsgRcChannels, Build: func() mav.Message { return c.RCChannels() }},

@@ -37,6 +37,7 @@ var px4Modes = modeTable{
 var (
 	px4ReturnHeight = []string{"RTL_RETURN_ALT"}
 	px4ReturnDelay  = []string{"RTL_LAND_DELAY"}
+	px4ReturnType   = []string{"RTL_TYPE"}
 	px4Cruise       = []string{"MPC_XY_CRUISE"}
 	px4Idle         = []string{"COM_DISARM_PRFLT"}
 	px4AfterTakeoff = []string{"COM_TAKEOFF_ACT"}
@@ -54,7 +55,7 @@ func (px4) Successor(custom uint32) (uint32, bool) {
 }
 
 func (px4) Watched() [][]string {
-	return [][]string{px4ReturnHeight, px4ReturnDelay, px4Cruise, px4Idle, px4AfterTakeoff, px4LinkLoss, px4LowBattery}
+	return [][]string{px4ReturnHeight, px4ReturnDelay, px4ReturnType, px4Cruise, px4Idle, px4AfterTakeoff, px4LinkLoss, px4LowBattery}
 }
 
 func (px4) Settings(p map[string]float64) state.Settings {
@@ -63,6 +64,7 @@ func (px4) Settings(p map[string]float64) state.Settings {
 	return state.Settings{
 		ReturnHeight:         setting(p, px4ReturnHeight, plain[geo.AboveHome]),
 		ReturnHovers:         setting(p, px4ReturnDelay, func(_ string, v float64) bool { return v < 0 }),
+		ReturnStrays:         setting(p, px4ReturnType, nonZero),
 		Cruise:               setting(p, px4Cruise, plain[geo.Speed]),
 		IdleDisarm:           setting(p, px4Idle, seconds),
 		TakeoffStartsMission: startsMission,
