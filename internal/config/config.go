@@ -195,7 +195,7 @@ func (src source) applyToolsets(s *Settings) error {
 	if len(src.Toolsets) == 0 {
 		return fmt.Errorf("%s is empty; name a toolset, or all", src.name("toolsets"))
 	}
-	s.Toolsets = src.Toolsets
+	s.Toolsets = append([]string{tools.Core}, src.Toolsets...) // a model must always see hold and land
 	if slices.Contains(src.Toolsets, "all") {
 		s.Toolsets = tools.Toolsets()
 	}

@@ -35,6 +35,7 @@ func TestALedReturnKeepsToTheLimits(t *testing.T) {
 		{"round a zone, from above the ceiling", all(tower, height(70)), false, 50, 5},
 		{"too high", returnsAt(above[geo.AboveHome](50)), true, 50, 5},
 		{"too fast", func(in *Input) { in.Limits.MaxSpeed = 3 }, true, 15, 3},
+		{"bound for the stored mission", all(tower, func(in *Input) { in.State.Settings.ReturnStrays = setting(true) }), true, 15, 5},
 		{"bound for a rally point", all(tower, func(in *Input) { in.State.Settings.Rally = setting(true) }), true, 15, 5},
 	} {
 		in, way := plan(c.change)

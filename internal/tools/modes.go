@@ -80,7 +80,7 @@ type homeMoved struct {
 
 var setHome = command(spec{Name: "set_home", Tier: action.Configure, Idempotent: true, Keywords: "launch point return destination rtl",
 	Description: "Move home, where return_to_launch lands and goto_offset measures from, to a point inside the fence. The fence and all heights stay as they are. " +
-		"ArduCopter keeps it until a reboot; PX4 may move it at the next arming. The first call returns a confirmation_token: repeat the call with it."},
+		"ArduCopter keeps it until a reboot; PX4 may move it at the next arming. Anywhere but where the vehicle stands or took off needs the operator's approval; else the first call returns a confirmation_token to repeat it with."},
 	func(a setHomeArgs) action.Action {
 		if a.Lat == nil {
 			return action.SetHome{}
