@@ -15,9 +15,10 @@ type object = map[string]any
 // generators aim the tools that move the aircraft or change how it flies. Any other tool's arguments come from its schema.
 var generators = map[string]func(*commander) object{}
 
-func aimed(more map[string]func(*commander) object) int {
+// aimed adds generators. A file calls it as `var _ = aimed(...)`.
+func aimed(more map[string]func(*commander) object) map[string]func(*commander) object { //nolint:unparam // the result lets it run in a declaration
 	maps.Copy(generators, more)
-	return len(more)
+	return more
 }
 
 var _ = aimed(map[string]func(*commander) object{
