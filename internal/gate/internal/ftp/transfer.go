@@ -54,23 +54,37 @@ func (c *Client) Read(ctx context.Context, d Download) (size int64, err error) {
 	if err != nil {
 		return 0, err
 	}
-	r := reader{Client: c, what: what, asked: map[uint16]int{}}
-	err = bulk.Move(ctx, bulk.Transfer{
-		Port: c.port, What: what, Replies: c.replies, First: int(size / BlockLen), End: int(max(claimed, size)/BlockLen) + 1, Uncertain: true,
-		Run: 1, Window: window, Spacing: spacing, Ask: r.ask, Take: r.take, Burst: r.burst,
-		Deliver: func(data []byte) error {
-			if size += int64(len(data)); size > d.Limit {
-				return tooLarge
-			}
-			_, err := to.Write(data)
-			return err
-		},
-	})
+	move := func() error {
+		r := reader{Client: c, what: what, asked: map[uint16]int{}}
+		return bulk.Move(ctx, bulk.Transfer{
+			Port: c.port, What: what, Replies: c.replies, First: int(size / BlockLen), End: int(max(claimed, size)/BlockLen) + 1, Uncertain: true,
+			Run: 1, Window: window, Spacing: spacing, Ask: r.ask, Take: r.take, Burst: r.burst,
+			Deliver: func(data []byte) error {
+				if size += int64(len(data)); size > d.Limit {
+					return tooLarge
+				}
+				_, err := to.Write(data)
+				return err
+			},
+		})
+	}
+	err = move()
+	for try := 0; try < reopenings && closedUnder(err); try++ {
+		if _, err = c.open(ctx, what, mav.MAV_FTP_OPCODE_OPENFILERO, d.Path); err != nil {
+			break
+		}
+		err = move()
+	}
 	if err == nil && size < claimed {
 		err = c.confirmEnd(ctx, what, size)
 	}
 	return size, err
 }
+
+// reopenings is how often a transfer opens its file again. A late copy of the last transfer's closing closes this one's.
+const reopenings = 2
+
+func closedUnder(err error) bool { return fault.Is(err, Missing) || fault.Is(err, Failed) }
 
 // confirmEnd tells the end of a file from a server that gives less than it is asked for.
 func (c *Client) confirmEnd(ctx context.Context, what string, size int64) error {
@@ -126,12 +140,19 @@ func (r reader) take(f mavlink.Frame) (bulk.Piece, error) {
 }
 
 // Write creates or replaces a file, and tells progress how many bytes the vehicle has taken.
-func (c *Client) Write(ctx context.Context, path string, data []byte, progress func(done int64)) (err error) {
+func (c *Client) Write(ctx context.Context, path string, data []byte, progress func(done int64)) error {
 	what := fmt.Sprintf("the upload of %q", path)
-	if _, err := c.open(ctx, what, mav.MAV_FTP_OPCODE_CREATEFILE, path); err != nil {
-		return err
+	for try := 0; ; try++ {
+		if _, err := c.open(ctx, what, mav.MAV_FTP_OPCODE_CREATEFILE, path); err != nil {
+			return err
+		}
+		if err := c.write(ctx, what, data, progress); try == reopenings || !closedUnder(err) {
+			return c.close(ctx, what, err)
+		}
 	}
-	defer func() { err = c.close(ctx, what, err) }()
+}
+
+func (c *Client) write(ctx context.Context, what string, data []byte, progress func(done int64)) error {
 	block := func(index int) []byte { return data[index*BlockLen : min((index+1)*BlockLen, len(data))] }
 	sent, done := map[uint16]int{}, int64(0)
 	return bulk.Move(ctx, bulk.Transfer{

@@ -84,7 +84,7 @@ func TestALogFillsAThinLinkAndLeavesRoomForCommands(t *testing.T) {
 		for _, firmware := range firmwares {
 			t.Run(name+"/"+firmware.String(), func(t *testing.T) {
 				synctest.Test(t, func(t *testing.T) {
-					p := carry(t, firmware, links[name], links[name].BytesPerSecond*25+17)
+					p := carry(t, firmware, links[name], links[name].BytesPerSecond*60+17)
 					if t.Logf("%+v", p); p.share < 0.8 || p.answered < 0.85 || p.lag > 400*ms {
 						t.Errorf("got %+v", p)
 					}
