@@ -2,6 +2,7 @@ package action
 
 import (
 	"fmt"
+	"strings"
 
 	"mavgate/internal/fence"
 	"mavgate/internal/state"
@@ -24,9 +25,9 @@ type (
 	}
 )
 
-func uploadOrClear(n int, upload, clear string) string {
+func uploadOrClear(n int, upload, empty string) string {
 	if n == 0 {
-		return clear
+		return empty
 	}
 	return upload
 }
@@ -71,11 +72,12 @@ func (r StoreRally) Summary() string {
 	if len(r.Points) == 0 {
 		return "delete the rally points, so that a failsafe returns only to the launch point"
 	}
-	words := "replace the rally points, where a failsafe may LAND in place of the launch point, with"
+	var words strings.Builder
+	words.WriteString("replace the rally points, where a failsafe may LAND in place of the launch point, with")
 	for _, p := range r.Points {
-		words += fmt.Sprintf(" (%s, %g m)", p.LatLon, p.Height)
+		words.WriteString(fmt.Sprintf(" (%s, %g m)", p.LatLon, p.Height))
 	}
-	return words
+	return words.String()
 }
 
 func (StoreFence) grounded() {}

@@ -214,7 +214,7 @@ func TestWithNoPositionOnlyLandingIsLeft(t *testing.T) {
 }
 
 func TestAColdVehicleIsNotReadyUntilItIs(t *testing.T) {
-	Both(t, Setup{Cold: true, Sim: sim.Config{Boot: sim.BootRecorded}}, func(t *testing.T, f *Flight) {
+	Both(t, Setup{Cold: true, Sim: sim.Config{Boot: sim.BootRecorded}}, func(_ *testing.T, f *Flight) {
 		if f.Firmware == sim.ArduPilot {
 			f.Want(f.Call("get_telemetry", ""), "position", nil) // it sends 0, 0
 			f.Want(f.Call("get_health", ""), "ready", false)

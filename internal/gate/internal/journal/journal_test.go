@@ -26,11 +26,11 @@ func point(north geo.Meters, item int) state.Waypoint {
 }
 
 // flight writes a mission that is started, paused, and resumed from higher ground, and gives it as it then stands.
-func flight(t *testing.T, j *Journal, id string) state.Mission {
+func flight(t *testing.T, j *Journal) state.Mission {
 	t.Helper()
 	items := []state.Waypoint{point(100, 1), point(200, 2), point(300, 3)}
 	items[1].Hold, items[1].Camera, items[1].Heading, items[1].PhotoEvery = 4, state.Photo, new(geo.Degrees(90)), new(geo.Meters(0))
-	m := state.Mission{ID: id, Name: "start_mission", Origin: state.Place{At: geo.LatLon{Lat: 47, Lon: 8}, AMSL: 488},
+	m := state.Mission{ID: "m-1", Name: "start_mission", Origin: state.Place{At: geo.LatLon{Lat: 47, Lon: 8}, AMSL: 488},
 		Route: &state.Route{Waypoints: items, Ending: state.EndReturn}}
 	must(t, j.Draft(m))
 	m.Status, m.Stage = state.Running, &state.Stage{Course: append(slices.Clone(items), point(0, 0)), Seqs: []int{2, 4, 7, 8}, Lands: true, Stored: 10, Digest: "a"}
@@ -64,7 +64,7 @@ func fresh(t *testing.T) (*Journal, string) {
 
 func TestAMissionReadsBackAsItStood(t *testing.T) {
 	j, dir := fresh(t)
-	want := flight(t, j, "m-1")
+	want := flight(t, j)
 	wantRead(t, dir, want)
 	// What the first release wrote must open in every later one.
 	first, err := os.ReadFile("testdata/version1.jsonl")
@@ -75,7 +75,7 @@ func TestAMissionReadsBackAsItStood(t *testing.T) {
 
 func TestAJournalTornAnywhereOpensAndTakesMore(t *testing.T) {
 	j, dir := fresh(t)
-	flight(t, j, "m-1")
+	flight(t, j)
 	whole, err := os.ReadFile(j.current())
 	must(t, err)
 	for end := bytes.IndexByte(whole, '\n') + 1; end < len(whole); end += 97 {
@@ -90,7 +90,7 @@ func TestAJournalTornAnywhereOpensAndTakesMore(t *testing.T) {
 
 func TestADraftReplacesTheMissionBeforeOnlyAfterACrash(t *testing.T) {
 	j, dir := fresh(t)
-	old := flight(t, j, "m-1")
+	old := flight(t, j)
 	next := state.Mission{ID: "m-2", Route: old.Route}
 	must(t, j.Draft(next))
 	j.DropDraft()
@@ -106,7 +106,7 @@ func TestADraftReplacesTheMissionBeforeOnlyAfterACrash(t *testing.T) {
 
 func TestADamagedJournalNamesItsLine(t *testing.T) {
 	j, dir := fresh(t)
-	flight(t, j, "m-1")
+	flight(t, j)
 	whole, err := os.ReadFile(j.current())
 	must(t, err)
 	for _, c := range [][3]string{{`"behind":1`, `"behind":9`, "line 3"}, {`"first":1`, `"first":-1`, "line 4"}, {`"seqs":[1,3]`, `"seqs":[]`, "line 4"},
