@@ -26,8 +26,6 @@ type Limits struct {
 	Jerk            float64 // how fast the horizontal acceleration builds
 	Vertical        float64 // vertical acceleration
 	Sag             float64 // the share of Speed that comes only slowly, as an integrator learns the drag
-	// Segment keeps the height between those of a leg's ends, as ArduCopter's target does. PX4 follows the whole line through them.
-	Segment bool
 }
 
 // Bounded keeps limits that come from parameters, which no firmware checks, within what the craft can do.

@@ -44,9 +44,8 @@ func (c *Controller) Follow(g Leg, l Limits) {
 	if beyond := left.Dot(along) - math.Max(4, c.Vel.Len()); beyond > 0 {
 		left = left.Sub(along.Scale(beyond))
 	}
-	if l.Segment {
-		left.U = Clamp(c.Pos.U+left.U, math.Min(g.From.U, g.To.U), math.Max(g.From.U, g.To.U)) - c.Pos.U
-	}
+	// Neither firmware follows a leg's slope back past its start.
+	left.U = Clamp(c.Pos.U+left.U, math.Min(g.From.U, g.To.U), math.Max(g.From.U, g.To.U)) - c.Pos.U
 	way := left.Unit()
 	flat, steep := math.Max(way.Flat().Len(), 1e-6), math.Max(math.Abs(way.U), 1e-6)
 

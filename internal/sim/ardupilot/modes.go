@@ -190,7 +190,7 @@ func (c *copter) flySticks() {
 func (c *copter) guidedLimits() airframe.Limits {
 	return airframe.Limits{
 		Speed: c.centi(wpSpeed), Up: c.centi(wpSpeedUp), Down: c.centi(wpSpeedDown),
-		Accel: c.centi(wpAccel), Approach: 0.8 * c.centi(wpAccel), Jerk: 3.5, Vertical: c.centi(wpAccelZ), Segment: true,
+		Accel: c.centi(wpAccel), Approach: 0.8 * c.centi(wpAccel), Jerk: 3.5, Vertical: c.centi(wpAccelZ),
 	}.Bounded()
 }
 
