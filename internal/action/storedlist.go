@@ -75,7 +75,7 @@ func (r StoreRally) Summary() string {
 	var words strings.Builder
 	words.WriteString("replace the rally points, where a failsafe may LAND in place of the launch point, with")
 	for _, p := range r.Points {
-		words.WriteString(fmt.Sprintf(" (%s, %g m)", p.LatLon, p.Height))
+		fmt.Fprintf(&words, " (%s, %g m)", p.LatLon, p.Height)
 	}
 	return words.String()
 }

@@ -92,7 +92,7 @@ func query[A, R any](s spec, read func(context.Context, *invocation, A) (R, erro
 		}}
 }
 
-const notStarted = " has NOT started yet: it is waiting for the climb or a slow link, and goes ahead by itself. Do not repeat it; call wait, or hold to drop it."
+const notStarted = " has NOT started yet: it is waiting for the climb or a slow link, and goes ahead then unless the gate refuses it. Do not repeat it; call wait to learn which, or hold to drop it."
 
 // pending is the result of a command that is still on its way when the call must return.
 type pending struct {
