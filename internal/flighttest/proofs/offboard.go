@@ -47,7 +47,7 @@ func wantMoved(v Vehicle, from flighttest.Whereabouts, bearing geo.Degrees, leas
 func streamedPositions(v Vehicle) {
 	start := v.Where()
 	v.Launch(6)
-	v.Refused("stream.geofence", "stream_position", `{"east_m": 199, "north_m": 0, "relative_altitude_m": 6}`)
+	v.Refused("stream.geofence", "stream_position", `{"east_m": 260, "north_m": 0, "relative_altitude_m": 6}`)
 	v.Fly("stream_position", `{"east_m": 12, "north_m": -5, "relative_altitude_m": 9, "yaw_deg": 90}`)
 	v.WantAt(start, 12, -5, 9, 1.5)
 	v.WantHeading(90)
@@ -127,6 +127,7 @@ func streamedSticks(v Vehicle) {
 func followedTarget(v Vehicle) {
 	start := v.Where()
 	v.Launch(6)
+	v.Call("set_speed", `{"speed_m_s": 8}`)
 	v.Fly("follow_target", `{%s, "distance_m": 5, "angle_deg": 270, "duration_s": 15}`, flighttest.Point(start, 15, 0, 8))
 	v.WantAt(start, 10, 0, 8, 1.5)
 	v.WantHeading(90)
