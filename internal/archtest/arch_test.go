@@ -96,7 +96,9 @@ func TestOnlyTheGateAndTheSimulatorOpenALink(t *testing.T) {
 func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 	root := sharedtest.Root(t)
 	pages, _ := filepath.Glob(filepath.Join(root, "docs", "*.md"))
-	readme := filepath.Join(root, "README.md")
+	toolsets, _ := filepath.Glob(filepath.Join(root, "docs", "toolsets", "*.md"))
+	readme, index := filepath.Join(root, "README.md"), filepath.Join(root, "docs", "tools.md")
+	pages = append(pages, toolsets...)
 	linked := map[string]bool{readme: true}
 	for _, page := range append(pages, readme) {
 		text, err := os.ReadFile(page)
@@ -108,12 +110,12 @@ func TestTheManualsLinksLeadSomewhere(t *testing.T) {
 			if _, err := os.Stat(to); err != nil {
 				t.Errorf("%s: %v", page, err)
 			}
-			linked[to] = linked[to] || page == readme
+			linked[to] = linked[to] || page == readme || page == index && slices.Contains(toolsets, to)
 		}
 	}
 	for _, page := range pages {
 		if !linked[page] {
-			t.Errorf("the README does not list %s", page)
+			t.Errorf("neither the README nor the table of toolsets lists %s", page)
 		}
 	}
 }
