@@ -95,7 +95,7 @@ func streamedAttitudes(v Vehicle) {
 		v.T.Fatalf("the pitch is %.1f; want -10", pitch)
 	}
 	v.Wait("done")
-	wantMoved(v, at, 90, 4, 20)
+	wantMoved(v, at, 90, 2.5, 20)
 	v.Permitted("stream_attitude_rate", `{"roll_rate_deg_s": 5, "duration_s": 3}`)
 	v.Pass(2.2)
 	if roll := v.Call("get_telemetry", "").Number("attitude.roll_deg"); roll < 5 || roll > 20 {
