@@ -128,7 +128,7 @@ func gotoDuringTakeoff(p *Pilot) {
 
 func wantSpeed(p *Pilot, want geo.Speed) {
 	p.T.Helper()
-	if got := p.Where().Speed; got > want+0.7 || got < want*0.7-0.1 { // PX4 takes long to reach the last third
+	if got := p.Where().Speed; got > max(want+0.7, 1) || got < want*0.7-0.1 { // PX4 takes long to reach the last third, and reads up to 0.8 m/s at rest
 		p.T.Fatalf("the speed is %.1f m/s; want %g", got, want)
 	}
 }

@@ -37,8 +37,9 @@ func fly(t *testing.T, p *flighttest.Pilot, name string, script func()) {
 		p.Call("list_vehicles", "")
 		script()
 	})
-	if p.T = t; !passed {
-		t.Fatal("the vehicle is in no known state, so the remaining scripts cannot be flown")
+	// The test has failed, and the remaining scripts can still tell something if the vehicle comes home.
+	if p.T = t; !passed && p.Where().Armed {
+		p.Fly("return_to_launch", "")
 	}
 }
 
