@@ -62,6 +62,7 @@ func streamsInFlight(v Vehicle) {
 	wantNumber(v, ground, "streams.origin.latitude_deg", float64(start.At.Lat), 0.001)
 
 	v.Launch(20)
+	v.Fly("set_yaw", `{"heading_deg": 0}`)
 	v.Call("set_yaw", `{"heading_deg": 90}`)
 	fastest := 0.0
 	for range 8 {
