@@ -95,6 +95,7 @@ func failACheck(v Vehicle) (says string, mend func()) {
 		name, value := "BATT_ARM_VOLT", 30
 		if says = "below minimum arming voltage"; v.Firmware == sim.PX4 {
 			name, value, says = "COM_ARM_MIS_REQ", 1, "mission"
+			v.Permitted("clear_raw_mission", "")
 		}
 		was := v.Call("get_parameter", `{"name": %q}`, name).Number("value")
 		v.Permitted("set_parameter", `{"name": %q, "value": %d}`, name, value)

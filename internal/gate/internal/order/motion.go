@@ -15,7 +15,8 @@ const (
 	remindAfter  = 4 * time.Second
 	maxReminders = 2
 
-	onHeading geo.Degrees = 3
+	// As with a place, a noisy heading counts after a longer stay.
+	onHeading, nearHeading geo.Degrees = 3, 6
 	// degreesPerMeter lets a turn count as headway.
 	degreesPerMeter = 10
 )
@@ -80,6 +81,7 @@ type leg struct {
 	arrival   arrival
 	headway   headway
 	facing    steady
+	nearly    mostly
 	reminders int
 }
 
@@ -96,7 +98,7 @@ func (t *leg) Step(s *state.Snapshot) Report {
 	off := geo.Abs((*t.order.Heading - heading).Wrap180())
 	remaining := geo.Hypot(t.arrival.gap(p))
 	there, facing := t.arrival.reached(s.Clock, p), t.facing.held(s.Clock, off <= onHeading) >= tightStay
-	if there && facing {
+	if nearly := t.nearly.held(s.Clock, off <= nearHeading) >= looseStay; there && (facing || nearly) {
 		return done("arrived, %.1f m from the target, at %.1f m and heading %.0f", remaining, p.Height, heading)
 	}
 

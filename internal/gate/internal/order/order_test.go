@@ -58,6 +58,7 @@ func TestOrdersThatGoWrong(t *testing.T) {
 		{"passing through is not arriving", northward(10, 0), func(m *moment, t float64) { m.north, m.speed = geo.Meters(min(t*2, 30)), 2 }, failed, 25, "no headway", "hold"},
 		{"a slow goto is no stall", northward(30, 0), func(m *moment, t float64) { m.north = geo.Meters(min(t/2, 30)) }, done, 59, "arrived", ""},
 		{"a turn that does not come", northward(0, 90), func(*moment, float64) {}, failed, 20, "heading 0 and not 90", "goto_location goto_location"},
+		{"a heading that stays 5 degrees off", northward(0, 5), func(*moment, float64) {}, done, 5, "arrived", "goto_location"},
 		{"a heading just west of north", northward(0, 358), func(*moment, float64) {}, done, 0, "arrived", ""},
 		{"the position is lost", northward(30, 0), func(m *moment, t float64) { m.lost = t > 2 }, failed, 12, "lost its position", ""},
 		{"a reboot", northward(30, 0), func(m *moment, t float64) { m.boots = int(t / 3) }, failed, 3, "rebooted", ""},
