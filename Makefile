@@ -2,7 +2,7 @@
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Packages that share memory between goroutines. Long flights in virtual time are left out: the
 # detector would make them take minutes.
-RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... gate/... mcpserver/... statedir/... token/... tools/... transport/...)
+RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... gate/internal/flightlog gate/internal/forward gate/internal/vehicle mcpserver/... statedir/... token/... tools/... transport/...)
 NODE_MODULES = e2e/ts/node_modules/.package-lock.json
 
 .PHONY: build run test test-go test-clients test-firmware lint cross generate bench clean
@@ -15,8 +15,9 @@ run: build
 
 test: test-go test-clients
 
+# Without cgo, as the binary is built, so that the tests, the build and the linters share their compiled packages.
 test-go:
-	go test ./...
+	CGO_ENABLED=0 go test ./...
 	$(if $(RACE),go test $(RACE) $(RACE_PACKAGES))
 
 test-clients: build $(NODE_MODULES)
@@ -27,8 +28,8 @@ test-firmware:
 	MAVGATE_FIRMWARE_URL='$(URL)' go test -tags firmware -count=1 -timeout 60m -v -run '$(RUN)' ./internal/flighttest/firmware/
 
 lint: $(NODE_MODULES)
-	go vet -tags firmware ./...
-	golangci-lint run
+	CGO_ENABLED=0 go vet -tags firmware ./...
+	CGO_ENABLED=0 golangci-lint run
 	cd e2e/ts && npm run check
 
 cross:

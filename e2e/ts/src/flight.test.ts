@@ -70,7 +70,8 @@ class Pilot {
 
 async function checkTools(connection: Connection): Promise<void> {
   const { tools } = await connection.listTools();
-  assert.deepEqual(tools.filter((tool) => !tool.outputSchema || !tool.annotations), []);
+  // call_tool may carry a picture, and a result with one has no structured content.
+  assert.deepEqual(tools.filter((tool) => (!tool.outputSchema && tool.name !== "call_tool") || !tool.annotations), []);
   const readOnly = (name: string) => tools.find((tool) => tool.name === name)?.annotations?.readOnlyHint;
   assert.deepEqual([readOnly("get_telemetry"), readOnly("takeoff")], [true, false]);
 }
