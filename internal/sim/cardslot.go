@@ -11,7 +11,7 @@ import (
 var stockers []func(Config, *card.Card)
 
 // stocks declares files that the autopilot serves over FTP. A file calls it as `var _ = stocks(...)`.
-func stocks(put func(Config, *card.Card)) bool { //nolint:unparam // the result lets it stand in a declaration
+func stocks(put func(Config, *card.Card)) bool {
 	stockers = append(stockers, put)
 	return true
 }

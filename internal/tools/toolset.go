@@ -17,7 +17,7 @@ const Core = "core"
 var declared []*tool
 
 // toolset declares tools. A file calls it as `var _ = toolset(...)`, and several files may add to one toolset.
-func toolset(name string, tools ...*tool) bool { //nolint:unparam // the result lets a file call it in a declaration
+func toolset(name string, tools ...*tool) bool {
 	for _, t := range tools {
 		t.toolset = name
 	}

@@ -52,7 +52,7 @@ func recorded(name string) sim.Firmware {
 var all []Proof
 
 // add declares proofs. A file calls it as `var _ = add(...)`.
-func add(proofs ...Proof) bool { //nolint:unparam // the result lets a file call it in a declaration
+func add(proofs ...Proof) bool {
 	all = append(all, proofs...)
 	return true
 }
@@ -80,7 +80,7 @@ func (p Proof) Check(v Vehicle) {
 var reasons = map[string]string{}
 
 // elsewhere gives, for methods that no tool stands for, the reason why they mean nothing on the wire.
-func elsewhere(why map[string]string) bool { //nolint:unparam // the result lets a file call it in a declaration
+func elsewhere(why map[string]string) bool {
 	maps.Copy(reasons, why)
 	return true
 }
