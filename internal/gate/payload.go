@@ -136,6 +136,9 @@ func (v View) Winch(ctx context.Context) (state.Winch, error) {
 	return readPayload(ctx, v, func(ctx context.Context, b *payload.Bay) (state.Winch, error) { return b.Winch(ctx) })
 }
 
+// SearchingPayload reports whether it is not yet known what the vehicle carries.
+func (v View) SearchingPayload() bool { return v.gate.payloadBay(v.craft).Searching() }
+
 // The Lacks methods say why the vehicle has no such device, or give nil. Just after a contact or a reboot they may wait for the search to end.
 
 // CameraLacks is for a camera with a feature, or with none, any camera.

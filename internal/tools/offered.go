@@ -40,9 +40,13 @@ var capabilityWords = [][2]string{{"telemetry", "get_telemetry"}, {"parameters",
 // offer fills in what this vehicle can do. Where no command works, one note says so in place of all their names.
 func (r *capabilities) offer(view gate.View, s *state.Snapshot) {
 	var usable []string
-	readsOnly := whyOnlyReads(s)
+	readsOnly, searching := whyOnlyReads(s), view.SearchingPayload()
+	if searching {
+		r.Note = "the camera, gimbal and payload toolsets are left out, since mavgate is still finding out what the vehicle carries; ask again in a few seconds"
+	}
 	for _, t := range declared {
 		switch {
+		case searching && slices.Contains([]string{"camera", "gimbal", "payload"}, t.toolset): // the first answer must not wait for that
 		case t.whyNotOffered(view, s) == "":
 			usable, r.Toolsets = append(usable, t.Name), append(r.Toolsets, t.toolset)
 		case readsOnly == "" || t.Tier == action.Read:

@@ -204,6 +204,18 @@ func (b *Bay) due(s *state.Snapshot, questions []question) (due []question) {
 	return due
 }
 
+// Searching reports whether the survey is still under way, and hurries it.
+func (b *Bay) Searching() bool {
+	select {
+	case b.kick <- struct{}{}:
+	default:
+	}
+	s := b.Snapshot()
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return s.Connected() && !s.Link.Replay && s.Identity.Supported && (!b.survey.covers(&s) || !b.survey.done)
+}
+
 // surveyed waits until something is found, or the survey is over. Only the first moments after a contact or a reboot have any waiting in them.
 func (b *Bay) surveyed(ctx context.Context, found func() bool) {
 	b.until(ctx, longestSurvey, func() {
