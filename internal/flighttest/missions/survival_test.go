@@ -63,7 +63,11 @@ func TestFortyMinutesThroughAbsenceLinkLossAndAKill(t *testing.T) {
 // The daemon dies at any moment from the call on, up to three times. A client then does only what the status tells it to.
 func TestAKillAtAnyMomentLosesNothingAndRepeatsNothing(t *testing.T) {
 	t.Parallel()
+	seeds := []uint64{129, 177} // these die in the middle of an upload, which leaves PX4 busy
 	for seed := range uint64(*kills) {
+		seeds = append(seeds, seed)
+	}
+	for _, seed := range seeds {
 		dice := rand.New(rand.NewPCG(seed, 4))
 		setup := flighttest.Setup{Sim: sim.Config{Seed: seed, Faults: transport.Faults{Seed: seed, Delay: 40 * time.Millisecond, Loss: float64(seed%3) / 10}}}
 		ending := []string{"hold", "return", "land"}[dice.IntN(3)]

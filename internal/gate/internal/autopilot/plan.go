@@ -6,6 +6,8 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"mavgate/internal/fault"
@@ -40,11 +42,15 @@ type Plan struct {
 // Store uploads the plan and reads it back. After an error, the stored mission must not be started.
 func (p Plan) Store(ctx context.Context, port Port) (digest string, err error) {
 	for try := 1; try <= storeTries; try++ {
+		began := time.Now()
 		if digest, err = p.store(ctx, port); err == nil {
 			return digest, nil
 		}
 		// A clean link gives the same answer again; on a lossy one a late or repeated frame can spoil a transfer.
-		if spoilt := fault.Is(err, fault.Refused) || fault.Is(err, fault.NoAnswer) || fault.Is(err, Mismatch); !spoilt || port.Snapshot().Link.LossPercent == 0 {
+		// And PX4 is busy for some seconds with one that a killed daemon left open.
+		s := port.Snapshot()
+		busy := slices.ContainsFunc(s.Complaints(began), func(text string) bool { return strings.Contains(text, "Busy") })
+		if spoilt := fault.Is(err, fault.Refused) || fault.Is(err, fault.NoAnswer) || fault.Is(err, Mismatch); !spoilt || s.Link.LossPercent == 0 && !busy {
 			break
 		}
 		exchange.Await(ctx, port, busyWait, func(*state.Snapshot) bool { return false })
