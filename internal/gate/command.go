@@ -99,9 +99,28 @@ func (g *Gate) Do(ctx context.Context, r Request) (Outcome, error) {
 	return g.submit(ctx, &job{Request: r, craft: c})
 }
 
+// enrol gives a job what every one has before it is queued or recorded.
+func (g *Gate) enrol(j *job) {
+	j.gate, j.id, j.began, j.Vehicle, j.asked = g, rand.Text()[:12], time.Now(), j.craft.id, j.Action
+}
+
+// start admits a job and sets it running. The channel gives its end.
+func (j *job) start(ctx context.Context) (<-chan error, error) {
+	if err := j.admit(ctx); err != nil {
+		j.cancel(nil)
+		j.record(err)
+		return nil, err
+	}
+	ended := make(chan error, 1)
+	if !j.gate.spawn(func() { ended <- j.complete(ctx) }) {
+		j.craft.queue.leave(j)
+		return nil, unsent(ctx)
+	}
+	return ended, nil
+}
+
 func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
-	j.gate, j.id, j.began, j.Vehicle = g, rand.Text()[:12], time.Now(), j.craft.id
-	j.asked = j.Action
+	g.enrol(j)
 	ctx, cancel := context.WithCancelCause(g.life)
 	j.cancel, j.commit = cancel, func() bool { return true }
 	if !j.recovers() {
@@ -111,15 +130,9 @@ func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 	}
 	defer j.commit()
 
-	if err := j.admit(ctx); err != nil {
-		cancel(nil)
-		j.record(err)
+	ended, err := j.start(ctx)
+	if err != nil {
 		return Outcome{}, err
-	}
-	ended := make(chan error, 1)
-	if !g.spawn(func() { ended <- j.complete(ctx) }) {
-		j.craft.queue.leave(j)
-		return Outcome{}, unsent(ctx)
 	}
 	select {
 	case err := <-ended:

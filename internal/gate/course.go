@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
-	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -64,10 +62,8 @@ func (x *session) wouldBolt(s *state.Snapshot) bool {
 func (x *session) setPace(ctx context.Context, a action.Goto, s *state.Snapshot) (started bool, err error) {
 	p, limits := s.Position.Value, x.craft.limits(s)
 	a.To = state.Point{LatLon: p.At, Height: min(max(p.Height, limits.MinAltitude), limits.MaxAltitude)}
-	stay := action.Detour{Goto: a}
-	step := &job{Request: Request{Caller: Self, Vehicle: x.craft.id, Action: stay}, gate: x.gate, craft: x.craft, id: rand.Text()[:12], began: time.Now(),
-		why: "staying in place until the autopilot has the speed for " + x.id, outcome: Outcome{Action: stay, Sent: true}}
-	if err := step.recordIntent(s); err != nil {
+	step, err := x.openRecord(action.Detour{Goto: a}, s, "staying in place until the autopilot has the speed for "+x.id)
+	if err != nil {
 		return false, err
 	}
 	defer func() { step.record(err) }()

@@ -2,7 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
 	"fmt"
 	"strconv"
 	"strings"
@@ -108,13 +107,6 @@ func (x *session) openFeed(_ context.Context, a action.OpenFeed, s *state.Snapsh
 		}
 	})
 	return nil
-}
-
-// openRecord writes an intent for frames that outlast this job. Their sender writes its outcome.
-func (x *session) openRecord(a action.Action, s *state.Snapshot, why string) (*job, error) {
-	record := &job{Request: Request{Caller: Self, Vehicle: x.craft.id, Action: a}, gate: x.gate, craft: x.craft, id: rand.Text()[:12], began: time.Now(),
-		why: why, outcome: Outcome{Action: a, Sent: true}}
-	return record, record.recordIntent(s)
 }
 
 // Feed passes one sample of the caller's open feed on to the autopilot, and tells how long the feed has left.

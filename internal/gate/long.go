@@ -2,8 +2,6 @@ package gate
 
 import (
 	"context"
-	"crypto/rand"
-	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -25,19 +23,14 @@ func (g *Gate) DoLong(caller context.Context, r Request, progress Progress) (Out
 		g.Refused(r, err)
 		return Outcome{}, err
 	}
-	r.Vehicle = c.id
 	ctx, cancel := context.WithCancelCause(context.WithValue(g.life, progressKey{}, progress))
 	defer cancel(nil)
 	defer context.AfterFunc(caller, func() { cancel(context.Cause(caller)) })()
-	j := &job{Request: r, gate: g, craft: c, id: rand.Text()[:12], began: time.Now(), cancel: cancel, commit: func() bool { return true }}
-	if err := j.admit(ctx); err != nil {
-		j.record(err)
+	j := &job{Request: r, craft: c, cancel: cancel, commit: func() bool { return true }}
+	g.enrol(j)
+	ended, err := j.start(ctx)
+	if err != nil {
 		return Outcome{}, err
-	}
-	ended := make(chan error, 1)
-	if !g.spawn(func() { ended <- j.complete(ctx) }) {
-		c.queue.leave(j)
-		return Outcome{}, unsent(ctx)
 	}
 	err = <-ended
 	return j.outcome, err

@@ -100,12 +100,12 @@ func (w *watcher) act(d safety.Danger, seen *sighting) {
 	}
 	var err error
 	if d.Action != nil && !readOnly {
-		err = w.send(d.Action, d.Why)
+		err = w.gate.asMonitor(c, d.Action, d.Why)
 	}
 	seen.dealt, seen.tried = err == nil, time.Now()
 }
 
-func (w *watcher) send(a action.Action, why string) error {
-	_, err := w.gate.submit(w.gate.life, &job{Request: Request{Caller: string(state.Monitor), Action: a}, craft: w.craft, By: state.Monitor, why: why})
+func (g *Gate) asMonitor(c *craft, a action.Action, why string) error {
+	_, err := g.submit(g.life, &job{Request: Request{Caller: string(state.Monitor), Action: a}, craft: c, By: state.Monitor, why: why})
 	return err
 }

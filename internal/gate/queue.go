@@ -32,9 +32,6 @@ type queue struct {
 func (q *queue) join(j *job) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if j.asked == nil {
-		j.asked = j.Action
-	}
 	switch {
 	case j.follows != 0 && len(q.jobs) > 0:
 		return fault.New("vehicle.busy", "", "a caller's command comes first")

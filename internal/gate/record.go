@@ -79,6 +79,13 @@ func (j *job) recordIntent(s *state.Snapshot) error {
 	return nil
 }
 
+// openRecord writes an intent of mavgate's own, for frames that this job's does not cover. Their sender writes its outcome.
+func (x *session) openRecord(a action.Action, s *state.Snapshot, why string) (*job, error) {
+	record := &job{Request: Request{Caller: Self, Action: a}, craft: x.craft, why: why, outcome: Outcome{Action: a, Sent: true}}
+	x.gate.enrol(record)
+	return record, record.recordIntent(s)
+}
+
 // record writes how the job ended: a refusal, or the outcome of its intent.
 func (j *job) record(err error) {
 	s := j.craft.Snapshot()

@@ -175,7 +175,7 @@ func (k *missionCheck) distrust(why string) {
 	k.gate.spawn(func() {
 		if s := k.craft.Snapshot(); !s.Disarmed() && s.Heartbeat.Value.Mode.Word == state.InMission {
 			// A hold that may not have arrived insists by itself, and the audit log has any refusal.
-			_, _ = k.gate.submit(k.gate.life, &job{Request: Request{Caller: string(state.Monitor), Action: action.Hold{}}, craft: k.craft, By: state.Monitor, why: why})
+			_ = k.gate.asMonitor(k.craft, action.Hold{}, why)
 		}
 	})
 }
