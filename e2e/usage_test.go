@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"mavgate/internal/sharedtest"
 )
 
 func TestWrongUsageExitsWith2AndSaysWhy(t *testing.T) {
@@ -77,8 +79,7 @@ func TestToolsAndVersionNeedNoDaemon(t *testing.T) {
 
 func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	u := newUser(t)
-	manual, err := os.ReadFile("../docs/commands.md")
-	u.must(err)
+	manual := sharedtest.Manual(t)
 	commands := regexp.MustCompile(`(?m)^  ([a-z]+(?: [a-z]+)?)  `).FindAllStringSubmatch(u.start("--help").exits(0).stdout.String(), -1)
 	if len(commands) < 10 {
 		t.Fatalf("found only %q in the help", commands)
@@ -86,8 +87,8 @@ func TestTheManualHasEveryCommandAndFlag(t *testing.T) {
 	for _, command := range commands {
 		help := u.start(append(strings.Fields(command[1]), "--help")...).exits(0).stdout.String()
 		for _, name := range append(regexp.MustCompile(`--[a-z][a-z-]+`).FindAllString(help, -1), "`"+command[1]) {
-			if !strings.Contains(string(manual), name) {
-				t.Errorf("docs/commands.md lacks %s, of mavgate %s", name, command[1])
+			if !strings.Contains(manual, name) {
+				t.Errorf("the manual lacks %s, of mavgate %s", name, command[1])
 			}
 		}
 	}

@@ -2,7 +2,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -15,13 +14,9 @@ import (
 
 	"mavgate/internal/config"
 	"mavgate/internal/console"
-	"mavgate/internal/gate"
-	"mavgate/internal/mission/place"
 	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
 	"mavgate/internal/token"
-	"mavgate/internal/tools"
-	"mavgate/internal/transport"
 	"mavgate/internal/version"
 )
 
@@ -39,6 +34,8 @@ type Options struct {
 	Log io.Writer
 	// Ready is called once the daemon can be reached.
 	Ready func(statedir.Daemon, config.Settings)
+	// Simulating, if set, is handed the built-in simulators before that.
+	Simulating func([]*sim.Sim)
 }
 
 type daemon struct {
@@ -49,9 +46,8 @@ type daemon struct {
 	claim *statedir.Claim
 	// listeners has first that of the settings, and last the one for mavgate's own commands.
 	listeners []net.Listener
-	gate      *gate.Gate
-	catalog   *tools.Catalog
-	activity  activity
+	*Stack
+	activity activity
 
 	stopping context.Context // done once the daemon has been told to stop, with the reason as its cause
 	stop     context.CancelCauseFunc
@@ -69,7 +65,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	}()
 	// The address comes before the gate, so that a start that fails has sent nothing to a vehicle.
-	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openGate, d.publish} {
+	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openStack, d.joinCluster, d.publish} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -124,33 +120,17 @@ func (d *daemon) openDoor() (err error) {
 	return nil
 }
 
-func (d *daemon) openGate() (err error) {
-	s := d.Settings
-	vehicles := s.Vehicles
-	if s.Sim != nil {
-		ground, air := transport.Pipe(s.SimURL())
-		simulator, err := sim.Start(*s.Sim, air)
-		if err != nil {
-			return fmt.Errorf("cannot start the simulator: %w", err)
-		}
-		d.closers = append(d.closers, simulator.Close)
-		s.Limits.Endurance = cmp.Or(s.Limits.Endurance, simulator.Endurance())
-		vehicles = []gate.VehicleConfig{{ID: config.DefaultVehicle, Endpoint: ground, System: s.TargetSystem, Simulated: true}}
-	}
-	d.gate, err = gate.Open(gate.Config{
-		Vehicles: vehicles, Limits: s.Limits, StateDir: string(d.Dir),
-		SystemID: s.SystemID, SigningKey: s.SigningKey, Logger: d.log,
-		Forward: s.Forward, ForwardControl: s.ForwardControl,
-	})
-	if err != nil {
+func (d *daemon) openStack() (err error) {
+	if d.Stack, err = Assemble(d.Settings, string(d.Dir), d.log); err != nil {
 		return err
 	}
-	d.closers = append(d.closers, d.gate.Close)
-	d.closers = append(d.closers, func() error {
+	d.closers = append(d.closers, d.Stack.Close, func() error {
 		d.door.notes.flush()
 		return nil
 	})
-	d.catalog = tools.New(d.gate, tools.Options{Logger: d.log, Files: s.Files, Places: place.New(s.Places)})
+	if d.Simulating != nil {
+		d.Simulating(d.Sims)
+	}
 	return nil
 }
 

@@ -19,14 +19,15 @@ import (
 
 // layers lists the packages from the top down. One may import only from the rows below its own, and from its own subtree.
 var layers = []string{
-	"flighttest cli", "app proxy", "config console", "mcpserver", "token", "statedir", "tools", "mission paramfile", "gate", "safety audit", "action", "folder", "state fault",
-	"sim", "fence logsummary", "transport", "mavlink geo textfile spell version sharedtest",
+	"flighttest cli", "bench doctor", "app proxy", "config console metrics", "flights", "agent planner", "harness", "cluster", "mcpserver", "token", "statedir", "tools",
+	"perception fleet", "llm", "mission paramfile", "gate", "safety audit", "action", "folder", "state fault",
+	"sim", "airspace", "fence logsummary", "transport", "mavlink geo textfile spell version sharedtest",
 }
 
 // only narrows that for the packages whose independence is the point.
 var only = map[string]string{
 	"sim":    "mavlink transport geo",
-	"safety": "action state fault fence geo",
+	"safety": "action state fault airspace fence geo",
 }
 
 func layerOf(pkg string) int {

@@ -13,7 +13,6 @@ import (
 	"mavgate/internal/mission/place"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
-	"mavgate/internal/tools"
 	"mavgate/internal/transport"
 )
 
@@ -51,6 +50,15 @@ type Settings struct {
 	Places           place.Config
 	// Files is the tools' folder, or "" for the default.
 	Files string
+
+	Model      ModelSettings
+	Camera     CameraSettings
+	Perception PerceptionSettings
+	Fleet      FleetSettings
+	Cluster    ClusterSettings
+	Console    ConsoleSettings
+	Log        LogSettings
+
 	// Unspecified is set when no source says anything of the link or the limits.
 	Unspecified bool
 }
@@ -125,6 +133,11 @@ func resolve(sources []source) (Settings, error) {
 		err := errors.Join(
 			src.applyLink(&s, &simulator), src.applyForward(&s), src.applyLimits(&s.Limits), src.applyFence(&s), src.applyOversight(&s),
 			src.applyListen(&s.HTTP), src.applyToolsets(&s), src.applyMissions(&s), src.Simulator.apply(&simulator, &battery, src.name))
+		for _, a := range areas {
+			if a.apply != nil {
+				err = errors.Join(err, a.apply(src, &s))
+			}
+		}
 		if err != nil {
 			return s, err
 		}
@@ -143,11 +156,17 @@ func resolve(sources []source) (Settings, error) {
 	}
 	simulator.SystemID, simulator.SigningKey = s.TargetSystem, s.SigningKey
 	err = errors.Join(s.Limits.Validate(), s.checkForward(), s.HTTP.complete(), fitBattery(&simulator, battery))
+	for _, a := range areas {
+		if a.complete != nil {
+			err = errors.Join(err, a.complete(&s))
+		}
+	}
 	return s, err
 }
 
 func (o Options) silentOnFlight() bool {
 	o.HTTP, o.HTTPHost, o.TLSCert, o.TLSKey, o.AllowPublic, o.Toolsets = nil, nil, nil, nil, nil, nil
+	o.ModelOptions, o.ConsoleOptions, o.LogOptions = ModelOptions{}, ConsoleOptions{}, LogOptions{}
 	return reflect.ValueOf(o).IsZero()
 }
 
@@ -188,20 +207,6 @@ func parseSilence(text string) (time.Duration, error) {
 	return d, nil
 }
 
-func (src source) applyToolsets(s *Settings) error {
-	if src.Toolsets == nil {
-		return nil
-	}
-	if len(src.Toolsets) == 0 {
-		return fmt.Errorf("%s is empty; name a toolset, or all", src.name("toolsets"))
-	}
-	s.Toolsets = append([]string{tools.Core}, src.Toolsets...) // a model must always see hold and land
-	if slices.Contains(src.Toolsets, "all") {
-		s.Toolsets = tools.Toolsets()
-	}
-	return checkNames(src.Toolsets, slices.Concat(tools.Toolsets(), []string{"all"}), src.name("toolsets"))
-}
-
 // setLimit catches what no limit can be, while the source is still known. The exact ranges are
 // those of [safety.Limits.Validate].
 func setLimit[T ~float64](dst *T, v *float64, name string) error {
@@ -213,16 +218,4 @@ func setLimit[T ~float64](dst *T, v *float64, name string) error {
 	}
 	*dst = T(*v)
 	return nil
-}
-
-// VehicleIDs lists the ids of the vehicles that a daemon with these settings has.
-func (s Settings) VehicleIDs() []string {
-	if s.Sim != nil {
-		return []string{DefaultVehicle}
-	}
-	ids := make([]string, len(s.Vehicles))
-	for i, v := range s.Vehicles {
-		ids[i] = v.ID
-	}
-	return ids
 }

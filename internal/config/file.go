@@ -46,7 +46,13 @@ func readFile(path string) (source, error) {
 		return src, fmt.Errorf("%s: %w", path, err)
 	}
 	// Hosts start mavgate in a folder of their own choosing.
-	for _, file := range []*string{src.SigningKeyFile, src.Geofence, src.LocalFence, src.TLSCert, src.TLSKey, src.Places, src.Files} {
+	files := []*string{src.SigningKeyFile, src.Geofence, src.LocalFence, src.TLSCert, src.TLSKey, src.Places, src.Files}
+	for _, a := range areas {
+		if a.paths != nil {
+			files = append(files, a.paths(&src.Options)...)
+		}
+	}
+	for _, file := range files {
 		if file != nil && !filepath.IsAbs(*file) {
 			*file = filepath.Join(filepath.Dir(path), *file)
 		}

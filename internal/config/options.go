@@ -44,6 +44,14 @@ type Options struct {
 	AllowPublic *bool    `toml:"allow_public" group:"Server" help:"Allow a wildcard or public --http address. It also needs TLS and tokens."`
 	Toolsets    []string `toml:"toolsets" group:"Server" placeholder:"NAME" help:"Toolsets to list beside core, or all."`
 
+	ModelOptions
+	CameraOptions
+	PerceptionOptions
+	FleetOptions
+	ClusterOptions
+	ConsoleOptions
+	LogOptions
+
 	Simulator SimOptions `toml:"simulator" group:"Simulator" embed:""`
 }
 

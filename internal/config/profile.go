@@ -45,6 +45,11 @@ func (s Settings) Profile() map[string]string {
 		p["approval"] = byOperator
 	}
 	s.addMissions(p)
+	for _, a := range areas {
+		if a.profile != nil {
+			a.profile(s, p)
+		}
+	}
 	addIfSet(p, "forward", s.Forward)
 	addIfSet(p, "target-system", s.TargetSystem)
 	if s.SigningKey != nil {

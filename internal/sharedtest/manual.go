@@ -30,3 +30,18 @@ func Generated(t testing.TB, rel, want string) {
 		t.Errorf("%s is out of date; run `make generate` and read the diff", rel)
 	}
 }
+
+// Manual is the text of every page under docs.
+func Manual(t testing.TB) string {
+	t.Helper()
+	pages, _ := filepath.Glob(filepath.Join(Root(t), "docs", "*.md"))
+	var all strings.Builder
+	for _, page := range pages {
+		text, err := os.ReadFile(page)
+		if err != nil {
+			t.Fatal(err)
+		}
+		all.Write(text)
+	}
+	return all.String()
+}

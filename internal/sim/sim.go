@@ -23,9 +23,10 @@ const (
 type Sim struct {
 	*Controls
 
-	link  *transport.Link
-	speed float64
-	done  chan struct{}
+	link   *transport.Link
+	speed  float64 // only run uses it
+	speeds chan float64
+	done   chan struct{}
 
 	// Guarded by mu. They are replaced, never changed.
 	watchers []func(Truth)
@@ -34,7 +35,7 @@ type Sim struct {
 
 // Start opens the endpoint and runs a vehicle on it until Close.
 func Start(c Config, e transport.Endpoint) (*Sim, error) {
-	s := &Sim{speed: c.speed(), done: make(chan struct{})}
+	s := &Sim{speed: c.speed(), speeds: make(chan float64), done: make(chan struct{})}
 	// A message that cannot be sent is lost, as it would be over the air.
 	core, err := NewCore(c, func(from mavlink.Address, m mav.Message) { _ = s.link.Send(from, m) })
 	if err != nil {
@@ -57,6 +58,14 @@ func (s *Sim) Close() error {
 	err := s.link.Close()
 	<-s.done
 	return err
+}
+
+// SetSpeed changes the pace, which is kept between MinSpeed and MaxSpeed. It must not be called from a Watch or Tap function.
+func (s *Sim) SetSpeed(speed float64) {
+	select {
+	case s.speeds <- min(max(speed, MinSpeed), MaxSpeed):
+	case <-s.done:
+	}
 }
 
 // SetFaults changes the link's faults.
@@ -92,6 +101,9 @@ func (s *Sim) run() {
 			epoch = s.catchUp(epoch)
 			s.receive(f)
 			timer.Reset(time.Until(epoch.Add(s.hostTime(s.core.Time() + Step))))
+		case s.speed = <-s.speeds:
+			epoch = time.Now().Add(-s.hostTime(s.core.Time()))
+			timer.Reset(s.hostTime(Step))
 		case <-timer.C:
 			epoch = s.catchUp(epoch)
 			timer.Reset(max(time.Until(epoch.Add(s.hostTime(s.core.Time()+s.quietFor()))), shortestSleep))

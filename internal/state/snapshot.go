@@ -74,6 +74,9 @@ type Snapshot struct {
 	// Texts are the vehicle's latest messages, oldest first.
 	Texts []Text
 
+	People   People
+	Airspace Airspace
+
 	// Anchor is the centre of the geofence, or nil before there is a position.
 	Anchor *geo.LatLon
 	Arming Arming

@@ -1,0 +1,3 @@
+package app
+
+func (d *daemon) joinCluster() error { return nil }

@@ -1,0 +1,76 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"mavgate/internal/config"
+	"mavgate/internal/gate"
+	"mavgate/internal/harness"
+	"mavgate/internal/mcpserver"
+	"mavgate/internal/mission/place"
+	"mavgate/internal/sim"
+	"mavgate/internal/tools"
+)
+
+// Stack is a daemon without its doors: the simulators, the gate, perception and the tools.
+type Stack struct {
+	// Sims are the built-in simulators, in the order of the gate's vehicles.
+	Sims []*sim.Sim
+
+	settings config.Settings
+	log      *slog.Logger
+	gate     *gate.Gate
+	catalog  *tools.Catalog
+	closers  []func() error
+}
+
+// Assemble opens a stack on a state folder that nobody else uses.
+func Assemble(s config.Settings, stateDir string, log *slog.Logger) (*Stack, error) {
+	k := &Stack{settings: s, log: log}
+	o := tools.Options{Logger: log, Files: s.Files, Places: place.New(s.Places)}
+	err := k.openGate(stateDir)
+	if err == nil {
+		err = k.openPerception(&o)
+	}
+	if err != nil {
+		return nil, errors.Join(err, k.Close())
+	}
+	k.catalog = tools.New(k.gate, o)
+	return k, nil
+}
+
+// Gate is the operator's side of the stack.
+func (k *Stack) Gate() *gate.Gate { return k.gate }
+
+// Connect joins an MCP client in memory, with the rights of caller.
+func (k *Stack) Connect(ctx context.Context, caller mcpserver.Caller) (*harness.Client, error) {
+	near, far := mcp.NewInMemoryTransports()
+	server := mcpserver.New(mcpserver.Listing(calledBy{k.catalog, caller}, k.settings.Toolsets))
+	if _, err := server.Connect(ctx, far, nil); err != nil {
+		return nil, err
+	}
+	return harness.Connect(ctx, near)
+}
+
+type calledBy struct {
+	*tools.Catalog
+	caller mcpserver.Caller
+}
+
+func (c calledBy) Call(ctx context.Context, call tools.Call) tools.Result {
+	call.Caller, call.ReadScope = c.caller.Name, c.caller.ReadScope
+	return c.Catalog.Call(ctx, call)
+}
+
+// Close leaves real aircraft as they are.
+func (k *Stack) Close() (err error) {
+	for _, closer := range slices.Backward(k.closers) {
+		err = errors.Join(err, closer())
+	}
+	return err
+}

@@ -1,0 +1,22 @@
+package config
+
+import (
+	"fmt"
+	"slices"
+
+	"mavgate/internal/tools"
+)
+
+func (src source) applyToolsets(s *Settings) error {
+	if src.Toolsets == nil {
+		return nil
+	}
+	if len(src.Toolsets) == 0 {
+		return fmt.Errorf("%s is empty; name a toolset, or all", src.name("toolsets"))
+	}
+	s.Toolsets = append([]string{tools.Core}, src.Toolsets...) // a model must always see hold and land
+	if slices.Contains(src.Toolsets, "all") {
+		s.Toolsets = tools.Toolsets()
+	}
+	return checkNames(src.Toolsets, slices.Concat(tools.Toolsets(), []string{"all"}), src.name("toolsets"))
+}

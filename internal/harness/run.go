@@ -1,0 +1,105 @@
+// Package harness holds what the loop and the planner share: the MCP client, a run's budget, events, trace and outcome,
+// and the way in which a run that ends early leaves the aircraft.
+package harness
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"mavgate/internal/llm"
+)
+
+// Run is one task for one pilot.
+type Run struct {
+	Task string
+	// Vehicle names the aircraft on a daemon with several, and is otherwise empty.
+	Vehicle string
+	// Gate is mavgate, with an agent's rights and no more.
+	Gate Server
+	// Model is nil for a saved plan. ModelName is PROVIDER/NAME.
+	Model     llm.Provider
+	ModelName string
+	Budget    Budget
+	// OnEvent, if set, hears all that happens, in order. It must not block.
+	OnEvent func(Event)
+	// Thinking, if set, hears when the run begins and ends waiting for a model or a person, so that a simulator can slow down.
+	Thinking func(bool)
+	// Approval, if set, returns once a person has answered the approval with this id, either way, or ctx has ended.
+	Approval func(ctx context.Context, id, summary string)
+}
+
+// Budget bounds a run. A zero is the default.
+type Budget struct {
+	Turns  int
+	Tokens int
+	Time   time.Duration
+	// Context is the model's window, in tokens.
+	Context int
+}
+
+// Kind is a kind of event.
+type Kind string
+
+// The kinds of event.
+const (
+	Started  Kind = "start"
+	Spoke    Kind = "text" // a piece of the model's words, as it streams; a trace keeps only the whole turn
+	Turned   Kind = "turn"
+	Called   Kind = "call"
+	Answered Kind = "result"
+	Planned  Kind = "plan"
+	Noted    Kind = "note"
+	Ended    Kind = "end"
+)
+
+// Event is one thing that happened in a run. Its kind says which fields are set.
+type Event struct {
+	Kind Kind      `json:"kind"`
+	At   time.Time `json:"at"`
+	// Took is how long the model or the tool took.
+	Took time.Duration `json:"took_ns,omitempty"`
+	Text string        `json:"text,omitempty"`
+	Turn *llm.Turn     `json:"turn,omitempty"`
+	// Step counts a plan's steps from 1.
+	Step      int             `json:"step,omitempty"`
+	Tool      string          `json:"tool,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	IsError   bool            `json:"is_error,omitempty"`
+	// ByHarness marks a call that neither a model nor a plan asked for.
+	ByHarness bool            `json:"by_harness,omitempty"`
+	Plan      json.RawMessage `json:"plan,omitempty"`
+	Outcome   *Outcome        `json:"outcome,omitempty"`
+}
+
+// End says why a run ended.
+type End string
+
+// The ends of a run.
+const (
+	// Finished means that the model stopped by itself, or that the plan's last step was confirmed. It is no judgement of the task.
+	Finished       End = "finished"
+	Failed         End = "failed"
+	Interrupted    End = "interrupted"
+	BudgetSpent    End = "budget"
+	ProviderFailed End = "provider"
+	// GateLost means that mavgate itself stopped answering.
+	GateLost End = "gate"
+)
+
+// Outcome is how a run ended.
+type Outcome struct {
+	End End `json:"end"`
+	// Why words any end but Finished, with its remedy.
+	Why string `json:"why,omitempty"`
+	// Claim is the model's last words, and Observed is what telemetry shows.
+	Claim    string `json:"claim,omitempty"`
+	Observed string `json:"observed"`
+	// Secured says what the harness did to leave the aircraft safe, if anything.
+	Secured  string        `json:"secured,omitempty"`
+	Turns    int           `json:"turns"`
+	Calls    int           `json:"calls"`
+	Refusals int           `json:"refusals"`
+	Usage    llm.Usage     `json:"usage"`
+	Took     time.Duration `json:"took_ns"`
+}

@@ -1,0 +1,4 @@
+package state
+
+// Airspace is what other aircraft use.
+type Airspace struct{}

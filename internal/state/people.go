@@ -1,0 +1,4 @@
+package state
+
+// People is where people have been seen.
+type People struct{}
