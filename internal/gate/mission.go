@@ -154,6 +154,7 @@ func (x *session) startStage(ctx context.Context, m state.Mission, plan autopilo
 	x.craft.paced.Store(false)
 	before := x.Snapshot()
 	defer x.Suspend()()
+	x.craft.endStreams(x.outcome.Action, nil)
 	if err = x.driver.StartMission(ctx, onCourse{x}, plan); err != nil && !fault.From(err).OutcomeUnknown {
 		return false, err
 	}
