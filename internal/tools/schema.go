@@ -14,6 +14,9 @@ import (
 
 type schema = jsonschema.Schema
 
+// mostListedVehicles bounds the names that every schema repeats. In a larger fleet a model asks list_vehicles.
+const mostListedVehicles = 4
+
 // enumerated is a string type whose values come from a table, and so cannot stand in a tag.
 type enumerated interface{ values() []string }
 
@@ -92,8 +95,10 @@ func (t *tool) inputSchema(vehicles []string) *schema {
 	}
 	if len(vehicles) > 1 && !t.AllVehicles {
 		property := &schema{Type: "string"}
-		for _, id := range vehicles {
-			property.Enum = append(property.Enum, id)
+		if len(vehicles) <= mostListedVehicles {
+			for _, id := range vehicles {
+				property.Enum = append(property.Enum, id)
+			}
 		}
 		add("vehicle", property)
 		s.Required = append(s.Required, "vehicle")
@@ -125,21 +130,17 @@ func singleTypes(s *schema) {
 	}
 }
 
-// outputSchema names a result's top keys, and is paid for in every turn, so it goes no deeper.
+// outputSchema names a result's top keys, and is paid for in every turn, so it types only the plain values that are never null.
 // It requires none and forbids none, so that it admits the failure object and alerts.
 func outputSchema(result reflect.Type) map[string]any {
 	properties := map[string]any{}
 	for name, p := range infer(result).Properties {
 		switch {
 		case name == "next" || name == "note":
-		case p.Type != "":
+		case p.Type != "" && p.Type != "object":
 			properties[name] = map[string]any{"type": p.Type}
-		case len(p.Types) == 0:
-			properties[name] = map[string]any{}
-		case p.Types[len(p.Types)-1] == "array":
-			properties[name] = map[string]any{"type": "array"}
 		default:
-			properties[name] = map[string]any{"type": p.Types}
+			properties[name] = map[string]any{}
 		}
 	}
 	return map[string]any{"type": "object", "properties": properties}
