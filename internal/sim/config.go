@@ -17,8 +17,6 @@ import (
 const (
 	MinSpeed = 0.01
 	MaxSpeed = 1000
-	// Lockstep is the speed at which a vehicle on a link in memory steps as soon as its last step has been handled.
-	Lockstep = MaxSpeed
 	MaxWind  = 40 // m/s, for the wind and for its gusts
 
 	maxLatitude = 85 // nearer the poles, north and east do not stay put over a flying field

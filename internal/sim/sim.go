@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"mavgate/internal/mavlink"
@@ -24,9 +25,13 @@ type Sim struct {
 	*Controls
 
 	link   *transport.Link
-	speed  float64 // only run uses it
+	faulty atomic.Bool
 	speeds chan float64
 	done   chan struct{}
+
+	// Only run uses these.
+	speed      float64
+	unanswered int // marks
 
 	// Guarded by mu. They are replaced, never changed.
 	watchers []func(Truth)
@@ -49,6 +54,7 @@ func Start(c Config, e transport.Endpoint) (*Sim, error) {
 		_ = s.link.Close()
 		return nil, fmt.Errorf("the simulator cannot send on %s, which is a recording; give it a UDP, TCP or serial link", e)
 	}
+	s.faulty.Store(c.Faults.Any())
 	go s.run()
 	return s, nil
 }
@@ -60,16 +66,24 @@ func (s *Sim) Close() error {
 	return err
 }
 
-// SetSpeed changes the pace, which is kept between MinSpeed and MaxSpeed. It must not be called from a Watch or Tap function.
+// SetSpeed changes the pace to Lockstep, or to a speed from MinSpeed to MaxSpeed. It must not be called from a Watch or Tap function.
 func (s *Sim) SetSpeed(speed float64) {
+	if speed != Lockstep {
+		speed = min(max(speed, MinSpeed), MaxSpeed)
+	} else if s.faulty.Load() {
+		speed = faultySpeed
+	}
 	select {
-	case s.speeds <- min(max(speed, MinSpeed), MaxSpeed):
+	case s.speeds <- speed:
 	case <-s.done:
 	}
 }
 
 // SetFaults changes the link's faults.
-func (s *Sim) SetFaults(f transport.Faults) { s.link.SetFaults(f) }
+func (s *Sim) SetFaults(f transport.Faults) {
+	s.faulty.Store(f.Any())
+	s.link.SetFaults(f)
+}
 
 // Watch adds a function that is called after every physics step, on the simulator's goroutine. It may use
 // the Controls.
@@ -102,6 +116,9 @@ func (s *Sim) run() {
 			s.receive(f)
 			timer.Reset(time.Until(epoch.Add(s.hostTime(s.core.Time() + Step))))
 		case s.speed = <-s.speeds:
+			if !s.lockstep() {
+				return
+			}
 			epoch = time.Now().Add(-s.hostTime(s.core.Time()))
 			timer.Reset(s.hostTime(Step))
 		case <-timer.C:
@@ -150,6 +167,10 @@ func (s *Sim) step() {
 }
 
 func (s *Sim) receive(f mavlink.Frame) {
+	if transport.IsMark(f) {
+		s.unanswered--
+		return
+	}
 	s.mu.Lock()
 	taps := s.taps
 	s.mu.Unlock()

@@ -53,6 +53,9 @@ func (f Faults) Validate() error {
 	return nil
 }
 
+// Any reports whether the link is made worse at all.
+func (f Faults) Any() bool { return f != Faults{Seed: f.Seed} }
+
 // airTime is how long the radio takes to send so many bytes.
 func (f Faults) airTime(bytes int) time.Duration {
 	return time.Duration(bytes) * time.Second / time.Duration(f.BytesPerSecond)

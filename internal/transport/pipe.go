@@ -3,6 +3,8 @@ package transport
 import (
 	"errors"
 	"sync"
+
+	"mavgate/internal/mavlink"
 )
 
 // Pipe returns the two ends of a link in memory, which carries real MAVLink
@@ -54,6 +56,10 @@ func (p *pipe) join() {
 	for side, l := range links {
 		peers[side].write = func(frame []byte) {
 			<-joined
+			if frame == nil {
+				links[1-side].backlog.push(mavlink.Frame{}) // a mark
+				return
+			}
 			links[1-side].receive(peers[1-side], frame)
 		}
 		l.attach(peers[side])

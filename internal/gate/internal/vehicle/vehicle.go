@@ -71,6 +71,7 @@ type Vehicle struct {
 	anchor   anchor
 	latest   map[heardKind]*Heard
 	journal  journal
+	lockstep lockstep
 }
 
 // Start begins to read the link, which it owns from now on.
@@ -103,6 +104,10 @@ func (v *Vehicle) run() {
 				v.saveAnchor()
 				return
 			}
+			if transport.IsMark(f) {
+				v.marked()
+				continue
+			}
 			v.step(func() { v.receive(f) })
 		case <-tick.C:
 			v.step(v.tick)
@@ -130,6 +135,7 @@ func (v *Vehicle) update(change func()) {
 	if v.changed != nil {
 		close(v.changed)
 		v.changed = nil
+		v.lockstep.woke()
 	}
 }
 
@@ -160,6 +166,7 @@ func (v *Vehicle) Changed() <-chan struct{} {
 	if v.changed == nil {
 		v.changed = make(chan struct{})
 	}
+	v.cameBack()
 	return v.changed
 }
 

@@ -1,0 +1,81 @@
+package app
+
+import (
+	"encoding/json"
+	"log/slog"
+	"testing"
+
+	"mavgate/internal/config"
+	"mavgate/internal/harness"
+	"mavgate/internal/mcpserver"
+	"mavgate/internal/sim"
+)
+
+// assembled is a stack with a simulator that is ready to launch, and a way to call tools that must succeed.
+func assembled(t testing.TB, firmware string) (*Stack, func(tool, args string) map[string]any) {
+	t.Helper()
+	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	s, err := config.Load(config.Options{Sim: &firmware}, nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	k, err := Assemble(s, t.TempDir(), slog.New(slog.DiscardHandler))
+	if err != nil {
+		t.Fatal(err)
+	}
+	var client *harness.Client
+	if client, err = k.Connect(t.Context(), mcpserver.Local); err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { _, _ = client.Close(), k.Close() })
+	return k, func(tool, args string) (result map[string]any) {
+		t.Helper()
+		k.Sims[0].SetSpeed(sim.Lockstep)
+		defer k.Sims[0].SetSpeed(1)
+		reply, err := client.Call(t.Context(), tool, json.RawMessage(args))
+		if err != nil || reply.IsError || json.Unmarshal([]byte(reply.Text), &result) != nil {
+			t.Fatalf("%s gave %s, %v", tool, reply.Text, err)
+		}
+		return result
+	}
+}
+
+func flySquare(t testing.TB, call func(tool, args string) map[string]any) {
+	t.Helper()
+	call("wait", `{"seconds": 3}`)
+	for _, step := range [][2]string{
+		{"takeoff", `{"altitude_m": 20, "arm": true, "confirm": true}`},
+		{"start_mission", `{"pattern": {"shape": "square", "length_m": 60}}`},
+		{"return_to_launch", `{}`},
+	} {
+		call(step[0], step[1])
+		r := call("wait", `{}`)
+		for r["status"] == "running" {
+			r = call("wait", `{}`)
+		}
+		if r["status"] != "done" {
+			t.Fatalf("%s ended as %v", step[0], r)
+		}
+	}
+}
+
+func TestAFlightInLockstep(t *testing.T) {
+	for _, firmware := range []string{"ardupilot", "px4"} {
+		k, call := assembled(t, firmware)
+		flySquare(t, call)
+		if got := k.Sims[0].Truth(); got.InAir || got.Crashed || got.FromHome > 2 || got.MaxFromHome < 40 {
+			t.Errorf("%s: got %+v; want it back from the square", firmware, got)
+		}
+	}
+}
+
+func BenchmarkLockstep(b *testing.B) {
+	var flown float64
+	for b.Loop() {
+		k, call := assembled(b, "ardupilot")
+		flySquare(b, call)
+		flown += k.Sims[0].Truth().Time.Seconds()
+		_ = k.Sims[0].Close()
+	}
+	b.ReportMetric(flown/float64(b.N), "flown-s/op")
+}
