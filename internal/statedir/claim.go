@@ -32,6 +32,8 @@ type Daemon struct {
 	Dir    Dir `json:"state_dir"`
 	// Address is on loopback and speaks plain HTTP. mavgate's own commands use it.
 	Address string `json:"address"`
+	// Socket is the Unix socket that takes the address's place, for a daemon that opens no port.
+	Socket string `json:"socket,omitempty"`
 	// MCP is the URL to give to hosts.
 	MCP string `json:"mcp_url"`
 	PID int    `json:"pid"`
