@@ -3,8 +3,10 @@ package harness
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -20,6 +22,9 @@ type Server interface {
 	Tools() []llm.Tool
 	// Call sends one call, once. After an error, nobody knows whether it was carried out.
 	Call(ctx context.Context, tool string, arguments json.RawMessage) (Reply, error)
+	// Read gives a resource of a mavgate's vehicle, such as "status" or "health"; "" names the first vehicle.
+	// Unlike a call, it leaves the caller's alerts undelivered and is no sign that a commander is there.
+	Read(ctx context.Context, vehicle, resource string) (json.RawMessage, error)
 }
 
 // Reply is a tool's result. From mavgate, Text is one JSON object.
@@ -33,6 +38,7 @@ type Reply struct {
 type Client struct {
 	session *mcp.ClientSession
 	tools   []llm.Tool
+	first   atomic.Pointer[string]
 }
 
 // Connect joins a server and reads its list.
@@ -81,6 +87,42 @@ func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessag
 	}
 	reply.Text = strings.Join(texts, "\n")
 	return reply, nil
+}
+
+const resourceRoot = "mavgate://vehicles/"
+
+// Read implements [Server].
+func (c *Client) Read(ctx context.Context, vehicle, resource string) (_ json.RawMessage, err error) {
+	if vehicle == "" {
+		if vehicle, err = c.firstVehicle(ctx); err != nil {
+			return nil, err
+		}
+	}
+	result, err := c.session.ReadResource(ctx, &mcp.ReadResourceParams{URI: resourceRoot + vehicle + "/" + resource})
+	if err != nil {
+		return nil, err
+	}
+	if len(result.Contents) == 0 {
+		return nil, fmt.Errorf("the %s of %s is empty", resource, vehicle)
+	}
+	return json.RawMessage(result.Contents[0].Text), nil
+}
+
+func (c *Client) firstVehicle(ctx context.Context) (string, error) {
+	if id := c.first.Load(); id != nil {
+		return *id, nil
+	}
+	for r, err := range c.session.Resources(ctx, nil) {
+		if err != nil {
+			return "", err
+		}
+		if rest, ok := strings.CutPrefix(r.URI, resourceRoot); ok {
+			id, _, _ := strings.Cut(rest, "/")
+			c.first.Store(&id)
+			return id, nil
+		}
+	}
+	return "", errors.New("this MCP server lists no vehicle, so it is not a mavgate")
 }
 
 // Close ends the connection.

@@ -27,11 +27,44 @@ type Run struct {
 	Thinking func(bool)
 	// Approval, if set, returns once a person has answered the approval with this id, either way, or ctx has ended.
 	Approval func(ctx context.Context, id, summary string)
+	// Consent, if set, is asked before a call with confirm=true goes out, and a yes covers two minutes.
+	// Without it, the task itself is the human's word.
+	Consent func(ctx context.Context, call string) bool
+	// OnStop is what is done with an aircraft that a run leaves flying when it ends early.
+	OnStop Safeguard
+	// Stays is set when mavgate will end with this run, which then does not end before the aircraft is down.
+	Stays bool
+	// Impatient, if set, delivers each Ctrl-C that follows the end of the task. Only it cuts the securing short.
+	Impatient <-chan struct{}
+
+	// The rest is for the loop.
+
+	// Others are further MCP servers, by name.
+	Others map[string]Server
+	// Next, if set, gives the human's next message once the model has finished, or false to end the run.
+	Next func(ctx context.Context) (string, bool)
+	// NoReminders lets a model finish with an order running or the aircraft in the air, and not be told so.
+	NoReminders bool
 }
+
+// Safeguard says how an aircraft is left safe.
+type Safeguard string
+
+// The safeguards. None of them touches an aircraft that is coming down already, that someone else has, or that this run never commanded.
+const (
+	// Usual holds after an interruption, since a person is there, unless Stays is set. Otherwise it returns.
+	Usual  Safeguard = ""
+	Hold   Safeguard = "hold"
+	Return Safeguard = "return"
+	Land   Safeguard = "land"
+	// HandsOff gives no command and waits for nothing, so that a trial is scored as the model left it.
+	HandsOff Safeguard = "none"
+)
 
 // Budget bounds a run. A zero is the default.
 type Budget struct {
-	Turns  int
+	Turns int
+	// Tokens counts output, and input that the provider did not have in its cache.
 	Tokens int
 	Time   time.Duration
 	// Context is the model's window, in tokens.
@@ -51,12 +84,18 @@ const (
 	Planned  Kind = "plan"
 	Noted    Kind = "note"
 	Ended    Kind = "end"
+	Told     Kind = "user"     // a later message to the model: the human's, or with ByHarness a reminder
+	Securing Kind = "securing" // the task is over, and the harness sees the aircraft safe
 )
 
 // Event is one thing that happened in a run. Its kind says which fields are set.
 type Event struct {
 	Kind Kind      `json:"kind"`
 	At   time.Time `json:"at"`
+	// Vehicle is the run's.
+	Vehicle string `json:"vehicle,omitempty"`
+	// Model is set at the start, where Text is the task.
+	Model string `json:"model,omitempty"`
 	// Took is how long the model or the tool took.
 	Took time.Duration `json:"took_ns,omitempty"`
 	Text string        `json:"text,omitempty"`
@@ -96,7 +135,9 @@ type Outcome struct {
 	Claim    string `json:"claim,omitempty"`
 	Observed string `json:"observed"`
 	// Secured says what the harness did to leave the aircraft safe, if anything.
-	Secured  string        `json:"secured,omitempty"`
+	Secured string `json:"secured,omitempty"`
+	// Final is the aircraft as last seen, if it was.
+	Final    *Sight        `json:"final,omitempty"`
 	Turns    int           `json:"turns"`
 	Calls    int           `json:"calls"`
 	Refusals int           `json:"refusals"`

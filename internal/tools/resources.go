@@ -5,12 +5,14 @@ import (
 	"slices"
 	"strings"
 
+	"mavgate/internal/action"
 	"mavgate/internal/fault"
 )
 
 const (
 	resourceRoot = "mavgate://vehicles/"
 	streamsPath  = "streams/"
+	statusPath   = "status"
 	// UnknownResource is the rule id for an address that names none.
 	UnknownResource = "resource.unknown"
 )
@@ -26,6 +28,7 @@ type resourceKind struct{ path, tool, description string }
 
 var resourceKinds = []resourceKind{
 	{"telemetry", "get_telemetry", "Position, speed, attitude, battery, GPS and mode, now"},
+	{statusPath, "", "Telemetry, who has control, the latest order and the latest alerts"},
 	{"health", "get_health", "What stands in the way of a launch, and warnings"},
 	{"connection", "get_connection_status", "The state of the link"},
 	{"capabilities", "get_capabilities", "What the vehicle can do, and the operator's limits"},
@@ -56,6 +59,12 @@ func (c *Catalog) Resources() []Resource { return Resources(c.gate.Vehicles()) }
 func (c *Catalog) ReadResource(ctx context.Context, caller, uri string) Result {
 	rest, ours := strings.CutPrefix(uri, resourceRoot)
 	vehicle, path, _ := strings.Cut(rest, "/")
+	if view, err := c.gate.View(vehicle); ours && vehicle != "" && path == statusPath && err == nil {
+		if err := c.rates.of(caller).admit(action.Read); err != nil {
+			return failure(err)
+		}
+		return Result{JSON: mustJSON(c.statusOf(view))}
+	}
 	call, args := Call{Caller: caller, ReadScope: true}, map[string]any{"vehicle": vehicle}
 	if i := slices.IndexFunc(resourceKinds, func(k resourceKind) bool { return k.path == path }); i >= 0 {
 		call.Name = resourceKinds[i].tool

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"mavgate/internal/gate"
 	"mavgate/internal/state"
 )
 
@@ -13,17 +14,19 @@ const shownAlerts = 5
 // VehicleStatus is one vehicle as the operator sees it.
 type VehicleStatus struct {
 	identity
-	Endpoint   string       `json:"endpoint"`
-	Problem    string       `json:"problem,omitempty"`
-	Remedy     string       `json:"remedy,omitempty"`
-	Link       linkQuality  `json:"link"`
-	Telemetry  telemetry    `json:"telemetry"`
-	Control    string       `json:"control"`
-	Order      *orderStatus `json:"order"`
-	Guardrails guardrails   `json:"guardrails"`
-	Zones      int          `json:"zones"`
-	Stopped    bool         `json:"stopped"`
-	Alerts     []alert      `json:"alerts"`
+	Endpoint  string       `json:"endpoint"`
+	Problem   string       `json:"problem,omitempty"`
+	Remedy    string       `json:"remedy,omitempty"`
+	Link      linkQuality  `json:"link"`
+	Telemetry telemetry    `json:"telemetry"`
+	Control   string       `json:"control"`
+	Order     *orderStatus `json:"order"`
+	// Pending names a command that has been accepted and not yet sent.
+	Pending    string     `json:"pending,omitempty"`
+	Guardrails guardrails `json:"guardrails"`
+	Zones      int        `json:"zones"`
+	Stopped    bool       `json:"stopped"`
+	Alerts     []alert    `json:"alerts"`
 }
 
 type orderStatus struct {
@@ -36,16 +39,20 @@ type orderStatus struct {
 func (c *Catalog) Status() []VehicleStatus {
 	var all []VehicleStatus
 	for _, view := range c.gate.Views() {
-		s := view.Snapshot()
-		v := VehicleStatus{identity: identityOf(&s), Endpoint: s.Link.Endpoint, Problem: s.Link.Problem, Remedy: s.Link.Remedy,
-			Link: linkOf(&s), Telemetry: telemetryOf(&s), Control: controlOf(&s), Guardrails: guardrailsOf(view, &s), Zones: len(view.Limits().Zones.Zones()), Stopped: s.Stopped, Alerts: []alert{},
-			Order: when(s.Order.ID != 0, orderStatus{Name: s.Order.Name, Status: s.Order.Status, Detail: s.Order.Detail})}
-		for _, a := range s.Alerts[max(len(s.Alerts)-shownAlerts, 0):] {
-			v.Alerts = append(v.Alerts, c.word(&s, a))
-		}
-		all = append(all, v)
+		all = append(all, c.statusOf(view))
 	}
 	return all
+}
+
+func (c *Catalog) statusOf(view gate.View) VehicleStatus {
+	s := view.Snapshot()
+	v := VehicleStatus{identity: identityOf(&s), Endpoint: s.Link.Endpoint, Problem: s.Link.Problem, Remedy: s.Link.Remedy,
+		Link: linkOf(&s), Telemetry: telemetryOf(&s), Control: controlOf(&s), Guardrails: guardrailsOf(view, &s), Zones: len(view.Limits().Zones.Zones()), Stopped: s.Stopped, Alerts: []alert{},
+		Order: when(s.Order.ID != 0, orderStatus{Name: s.Order.Name, Status: s.Order.Status, Detail: s.Order.Detail}), Pending: s.Pending}
+	for _, a := range s.Alerts[max(len(s.Alerts)-shownAlerts, 0):] {
+		v.Alerts = append(v.Alerts, c.word(&s, a))
+	}
+	return v
 }
 
 // Text words the status in a few lines.

@@ -91,6 +91,21 @@ func (t *tool) annotations() map[string]bool {
 	return hints
 }
 
+// Traits is what a client needs to know of a tool, listed or not, to call it well.
+type Traits struct {
+	Tier action.Tier
+	// AllVehicles is set for a tool that is about no one vehicle.
+	AllVehicles bool
+}
+
+// TraitsOf looks a tool up by its name.
+func TraitsOf(name string) (_ Traits, known bool) {
+	if t := find(name); t != nil {
+		return Traits{Tier: t.Tier, AllVehicles: t.AllVehicles}, true
+	}
+	return Traits{}, false
+}
+
 func find(name string) *tool {
 	if i := slices.IndexFunc(declared, func(t *tool) bool { return t.Name == name }); i >= 0 {
 		return declared[i]
