@@ -27,11 +27,18 @@ var senseless = []string{"coordinates.range", "mission.size", "mission.item", "s
 
 // Preview judges and compiles a mission.
 func (v View) Preview(ctx context.Context, m action.FlyMission) Preview {
-	s := v.Settled(ctx, func(s *state.Snapshot) bool {
-		return s.Anchor != nil && s.Home.Known() && s.Settings.ReturnHeight.Known() && s.Battery.Known()
-	})
+	s := v.Settled(ctx, judgeable)
+	return v.preview(m, s, v.craft.limits(&s))
+}
+
+// judgeable reports whether the reports that a launch is judged by have come.
+func judgeable(s *state.Snapshot) bool {
+	return s.Anchor != nil && s.Home.Known() && s.Settings.ReturnHeight.Known() && s.Battery.Known() && s.Attitude.Known() && s.Landed.Known()
+}
+
+func (v View) preview(m action.FlyMission, s state.Snapshot, l safety.Limits) Preview {
 	m.Arm = true
-	p := Preview{State: s, Limits: v.craft.limits(&s)}
+	p := Preview{State: s, Limits: l}
 	a, _ := settle(m, &s, p.Limits)
 	p.Mission = a.(action.FlyMission)
 	p.Refusals = safety.CheckAll(safety.Input{Action: a, State: &s, Limits: p.Limits, Confirmed: true})

@@ -8,7 +8,6 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
-	"mavgate/internal/gate"
 	"mavgate/internal/mission/rehearse"
 	"mavgate/internal/safety"
 	"mavgate/internal/state"
@@ -57,7 +56,7 @@ var rehearseMission = query(spec{Name: "rehearse_mission", Pictures: true, Keywo
 		if _, flight, _ := safety.FlightTime(p.Mission, &p.State, p.Limits); len(p.Refusals) > 0 && flight > rehearse.Longest {
 			return rehearsal{}, p.Refusals[0]
 		}
-		in, basis := rehearsalInput(&p)
+		in, basis := rehearse.InputOf(&p)
 		result, err := rehearse.Fly(ctx, in)
 		if err != nil && len(p.Refusals) == 0 {
 			return rehearsal{}, err
@@ -81,15 +80,4 @@ func (c *invocation) toRehearse(ctx context.Context, from missionSource) (m acti
 	}
 	m, err = c.missionFrom(ctx, from)
 	return m, "nothing was flown: start_mission with the same arguments flies it", err
-}
-
-func rehearsalInput(p *gate.Preview) (_ rehearse.Input, enduranceBasis string) {
-	s := &p.State
-	in := rehearse.Input{Firmware: s.Identity.Firmware, Launch: action.LaunchPoint(s), Flying: s.Flying(), Stages: p.Stages, Limits: p.Limits, Anchor: *s.Anchor,
-		Here: state.Point{LatLon: s.Position.Value.At, Height: s.Position.Value.Height}, Route: state.Route{Waypoints: p.Mission.Waypoints, Ending: p.Mission.Ending}}
-	if battery, ok := s.Battery.Fresh(s.Now); ok {
-		in.BatteryPercent = battery.Percent
-	}
-	in.Endurance, enduranceBasis = safety.Endurance(s, p.Limits)
-	return in, enduranceBasis
 }

@@ -70,7 +70,12 @@ var startMission = prepared(spec{Name: "start_mission", Tier: action.Fly, Keywor
 	}, reportMission)
 
 // missionFrom works a mission out, and leaves in the invocation's note what the caller should know of that.
-func (c *invocation) missionFrom(ctx context.Context, from missionSource) (m action.FlyMission, err error) {
+func (c *invocation) missionFrom(ctx context.Context, from missionSource) (action.FlyMission, error) {
+	return c.missionIn(ctx, from, c.frame)
+}
+
+// missionIn is missionFrom in a situation that need not be the present one.
+func (c *invocation) missionIn(ctx context.Context, from missionSource, situation func(context.Context) (pattern.Frame, state.Place, error)) (m action.FlyMission, err error) {
 	m.As = "start_mission"
 	if from.forms() != 1 {
 		return m, fault.New(fault.BadArguments, "give exactly one of items, pattern and file", "%d of items, pattern and file are given", from.forms())
@@ -78,7 +83,7 @@ func (c *invocation) missionFrom(ctx context.Context, from missionSource) (m act
 	if from.Height != nil && from.File == "" {
 		return m, fault.New(fault.BadArguments, "give relative_altitude_m in the items or the pattern", "file_altitude_m is given with no file")
 	}
-	frame, launch, err := c.frame(ctx)
+	frame, launch, err := situation(ctx)
 	if err != nil {
 		return m, err
 	}

@@ -9,7 +9,9 @@ import (
 	"math"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
@@ -39,6 +41,18 @@ type Input struct {
 	Limits safety.Limits
 	// Anchor is the centre of the geofence's radius.
 	Anchor geo.LatLon
+}
+
+// InputOf is the rehearsal of a preview that has stages, and says where its endurance comes from.
+func InputOf(p *gate.Preview) (_ Input, enduranceBasis string) {
+	s := &p.State
+	in := Input{Firmware: s.Identity.Firmware, Launch: action.LaunchPoint(s), Flying: s.Flying(), Stages: p.Stages, Limits: p.Limits, Anchor: *s.Anchor,
+		Here: state.Point{LatLon: s.Position.Value.At, Height: s.Position.Value.Height}, Route: state.Route{Waypoints: p.Mission.Waypoints, Ending: p.Mission.Ending}}
+	if battery, ok := s.Battery.Fresh(s.Now); ok {
+		in.BatteryPercent = battery.Percent
+	}
+	in.Endurance, enduranceBasis = safety.Endurance(s, p.Limits)
+	return in, enduranceBasis
 }
 
 // Result is how a rehearsal went. As JSON it is fit for a tool's result.
