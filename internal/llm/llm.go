@@ -4,6 +4,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"time"
 )
 
 // Provider is a model. It keeps nothing between requests, and is safe for concurrent use.
@@ -17,12 +18,14 @@ type Request struct {
 	System   string
 	Tools    []Tool
 	Messages []Message
-	// Schema, if set, is the JSON Schema that the answer's text must fit.
+	// Schema, if set, is the JSON Schema that the answer's text must fit. Not every provider enforces it, so check the answer.
 	Schema json.RawMessage
-	// MaxTokens bounds the turn; 0 is the adapter's default.
+	// MaxTokens bounds the turn; 0 is the adapter's default. The user's own bound wins.
 	MaxTokens int
 	// OnText, if set, hears the answer's words as they arrive.
 	OnText func(piece string)
+	// OnRetry, if set, hears of a failure that will be retried after wait. The words heard so far are void.
+	OnRetry func(err error, wait time.Duration)
 }
 
 // Tool is a function that the model may call.
@@ -78,7 +81,7 @@ type Turn struct {
 	// Why is the provider's own word for a turn that did not finish.
 	Why   string `json:"why,omitempty"`
 	Usage Usage  `json:"usage"`
-	// Raw is the turn in the provider's format, which is sent back as it came.
+	// Raw is the turn in the provider's format, which is sent back as it came. An unfinished or empty turn has none, and goes back as text.
 	Raw json.RawMessage `json:"raw,omitempty"`
 }
 
