@@ -104,7 +104,7 @@ func (m FlyMission) remainder(s *state.Snapshot) FlyMission {
 		m.Waypoints = []Waypoint{{Point: items[first-1].Point, Speed: lead.Speed}}
 	case first > 0 && m.From == 0 && !m.Continues:
 		from, to := items[first-1].Point, items[first].Point
-		if lead.Point = onLeg(from, to, here); apart(lead.Point, here) > offLeg {
+		if lead.Point = onLeg(from, to, here); lead.Apart(here) > offLeg {
 			lead.Point = onLeg(from, to, mission.Seen)
 		} else if lead.PhotoEvery == nil && lead.Camera == "" {
 			break
@@ -143,10 +143,6 @@ func Relaunched(s *state.Snapshot) (away, shift geo.Meters) {
 
 // offLeg is how far from its leg a vehicle may be and still fly straight on.
 const offLeg geo.Meters = 5
-
-func apart(a, b state.Point) geo.Meters {
-	return geo.Hypot(a.Distance(b.LatLon), a.Height.Over(b.Height))
-}
 
 // onLeg is the point of a leg that is nearest to p.
 func onLeg(from, to, p state.Point) state.Point {

@@ -12,8 +12,8 @@ const (
 	// onStation is how far a hovering vehicle may stray from its goal and still count as there.
 	onStation geo.Meters  = 1.5
 	onHeading geo.Degrees = 10
-	// fallbackCruise is used until the autopilot's own cruise speed has been read.
-	fallbackCruise geo.Speed = 5
+	// UsualCruise is used until the autopilot's own cruise speed has been read.
+	UsualCruise geo.Speed = 5
 )
 
 // Bounds are the operator's limits, as far as they shape what a caller left unsaid.
@@ -140,7 +140,7 @@ func cruise(s *state.Snapshot, b Bounds) geo.Speed {
 	case own.Known() && own.Value > 0:
 		return min(own.Value, b.MaxSpeed)
 	}
-	return min(fallbackCruise, b.MaxSpeed)
+	return min(UsualCruise, b.MaxSpeed)
 }
 
 // mission makes corners about 5 m apart, which keeps the sides within a third of a metre of a circle of 10 m or more.

@@ -11,15 +11,21 @@ import (
 	"mavgate/internal/sim"
 )
 
-// assembled is a stack with a simulator that is ready to launch, and a way to call tools that must succeed.
-func assembled(t testing.TB, firmware string) (*Stack, func(tool, args string) map[string]any) {
+func simSettings(t testing.TB, firmware string) config.Settings {
 	t.Helper()
 	t.Setenv("XDG_CONFIG_HOME", t.TempDir())
+	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	s, err := config.Load(config.Options{Sim: &firmware}, nil, "")
 	if err != nil {
 		t.Fatal(err)
 	}
-	k, err := Assemble(s, t.TempDir(), slog.New(slog.DiscardHandler))
+	return s
+}
+
+// assembled is a stack with a simulator, and a way to call tools in lockstep that must succeed.
+func assembled(t testing.TB, firmware string) (*Stack, func(tool, args string) map[string]any) {
+	t.Helper()
+	k, err := Assemble(simSettings(t, firmware), t.TempDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -77,7 +77,7 @@ type pass struct {
 // pass visits each edge once. It is the inner loop of every check.
 func (r ring) pass(t track) pass {
 	s := pass{first: t.length, second: t.length, gap2: math.Inf(1)}
-	gap, end := math.Inf(1), point{t.length, 0}
+	gap, end := r.reach(t), point{t.length, 0}
 	q := t.local(r[len(r)-1])
 	for _, v := range r {
 		p := q
@@ -93,10 +93,26 @@ func (r ring) pass(t track) pass {
 		s.offer(q.nearestOn(point{}, end), q)
 		s.offer(point{}, point{}.nearestOn(p, q))
 		s.offer(end, end.nearestOn(p, q))
-		gap = math.Sqrt(s.gap2)
+		gap = min(gap, math.Sqrt(s.gap2))
 	}
 	s.onTrack, s.onRing = t.global(s.onTrack), t.global(s.onRing)
 	return s
+}
+
+// reach is a little more than the gap between a track and a ring can be. It lets pass skip most edges from the first.
+func (r ring) reach(t track) float64 {
+	const samples, rounding = 16, 1e-6
+	least := math.Inf(1)
+	for i := 0; i < len(r); i += 1 + len(r)/samples {
+		p := t.local(r[i])
+		if p.x > 0 {
+			p.x = max(p.x-t.length, 0)
+		}
+		if d := p.dot(p); d < least {
+			least = d
+		}
+	}
+	return math.Sqrt(least) + rounding
 }
 
 func (s *pass) cross(x, length float64) {

@@ -141,11 +141,10 @@ func enter(m *state.Mission, a action.FlyMission, stage *state.Stage, s state.Sn
 			leftOut = append(leftOut, run)
 		}
 	}
-	p := s.Position.Value
 	m.Stage, m.Cleared, m.Superseded = stage, m.Doubts, false
 	m.Status, m.Standing = state.Running, state.Standing{Behind: stage.First, LeftOut: leftOut, Uptime: s.Uptime,
 		Missed: slices.DeleteFunc(slices.Clone(m.Missed), func(item int) bool { return item > stage.First })}
-	m.Seen = state.Point{LatLon: p.At, Height: p.Height}
+	m.Seen = s.Position.Value.Point()
 	m.Revision++
 }
 

@@ -110,12 +110,9 @@ func Plotted(a action.Action, s *state.Snapshot, l Limits) action.Action {
 	return m
 }
 
-// usualCruise stands in for an autopilot's cruise speed that has not been read.
-const usualCruise geo.Speed = 5
-
 func homeSpeed(s *state.Snapshot, l Limits) geo.Speed {
 	if own := s.Settings.Cruise.Value; own > 0 {
 		return min(max(own, MinSpeed), l.MaxSpeed)
 	}
-	return min(usualCruise, l.MaxSpeed)
+	return min(action.UsualCruise, l.MaxSpeed)
 }

@@ -59,6 +59,11 @@ type Point struct {
 	Height geo.AboveHome `json:"relative_altitude_m"`
 }
 
+// Apart is the straight distance to q, heights included.
+func (p Point) Apart(q Point) geo.Meters {
+	return geo.Hypot(p.Distance(q.LatLon), p.Height.Over(q.Height))
+}
+
 // Order is the latest command that takes time, as judged from telemetry.
 type Order struct {
 	// ID rises with each order; 0 is none.

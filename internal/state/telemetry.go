@@ -68,6 +68,9 @@ type Position struct {
 	North, East, Up geo.Speed
 }
 
+// Point is the position as a target would name it.
+func (p Position) Point() Point { return Point{LatLon: p.At, Height: p.Height} }
+
 // GroundSpeed is the speed over the ground.
 func (p Position) GroundSpeed() geo.Speed { return geo.Hypot(p.North, p.East) }
 

@@ -13,7 +13,7 @@ import (
 func (m *Mission) stageOver(s *state.Snapshot, p state.Position) Report {
 	to := m.course[m.final()]
 	// Someone has flown it on since, and it is not ours to fetch back.
-	if away := geo.Hypot(p.At.Distance(to.LatLon), to.Height.Over(p.Height)); away > skipped {
+	if away := to.Apart(p.Point()); away > skipped {
 		return failed("the autopilot says that it has finished, but the vehicle is %.0f m from %s, in %s", away, m.name(m.final()), s.Heartbeat.Value.Mode.Name)
 	}
 	if m.final() < len(m.course)-1 {

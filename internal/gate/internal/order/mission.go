@@ -97,7 +97,7 @@ func (m *Mission) Step(s *state.Snapshot) Report {
 
 func (m *Mission) fly(s *state.Snapshot, p state.Position) Report {
 	goal := m.course[m.next]
-	remaining := geo.Hypot(p.At.Distance(goal.LatLon), goal.Height.Over(p.Height))
+	remaining := goal.Apart(p.Point())
 	holding := s.Heartbeat.Value.Mode.Word == state.Hold
 	m.found = m.found && (holding || !s.Progress.Known() || s.Progress.Value.Complete)
 	stay := m.dwell.held(s.Clock, remaining <= visited && m.headway.begun)
@@ -175,7 +175,7 @@ func (m *Mission) behind(s *state.Snapshot) bool {
 // finished reports whether the autopilot has flown a stage that ends in the air.
 func (m *Mission) finished(s *state.Snapshot, p state.Position, holding bool) bool {
 	last := m.course[m.final()]
-	there := geo.Hypot(p.At.Distance(last.LatLon), last.Height.Over(p.Height)) <= visited
+	there := last.Apart(p.Point()) <= visited
 	complete := s.Progress.Since(m.began) && s.Progress.Value.Complete
 	switch {
 	case m.stage.Lands:

@@ -203,7 +203,7 @@ func (b *Bay) PointGimbalAt(ctx context.Context, a *action.PointGimbalAt) (Work,
 		return nil, fault.New("position.unknown", "wait until get_health shows that it is ready", "the vehicle has no trusted position to look from")
 	}
 	const nearest, furthest geo.Meters = 2, 100000
-	if d := geo.Hypot(here.At.Distance(a.LatLon), a.Height.Over(here.Height)); !(d >= nearest && d <= furthest) {
+	if d := a.Apart(here.Point()); !(d >= nearest && d <= furthest) {
 		return nil, fault.New("gimbal.range", fmt.Sprintf("give a place %g m to %g km away; check that latitude and longitude are not swapped", nearest, furthest/1000), "the place is %.0f m away", d)
 	}
 	target := func(s *state.Snapshot) (pitch, yaw, slack geo.Degrees) {
