@@ -91,23 +91,25 @@ func (d *door) forAgents(next http.Handler) http.Handler {
 		}
 		ctx, cancel := context.WithCancel(mcpserver.As(r.Context(), caller))
 		defer cancel()
-		go func() {
+		// Most requests are over before the first look.
+		watch := time.AfterFunc(recheckInterval, func() {
 			defer cancel()
 			d.awaitRevocation(ctx, secret, given)
-		}()
+		})
+		defer watch.Stop()
 		next.ServeHTTP(w, r.WithContext(ctx))
 	})
 }
 
 func (d *door) awaitRevocation(ctx context.Context, secret string, given bool) {
 	for {
+		if _, err := d.identify(secret, given); err != nil {
+			return
+		}
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(recheckInterval):
-			if _, err := d.identify(secret, given); err != nil {
-				return
-			}
 		}
 	}
 }

@@ -29,6 +29,9 @@ func Handler(server *mcp.Server) http.Handler {
 		Stateless: true, PropagateRequestCancellation: true, MaxRequestBodyBytes: MaxMessageBytes, DisableLocalhostProtection: true,
 	})
 	return identified(func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			w = &lastWord{ResponseWriter: w}
+		}
 		// Revisions are dates, which sort as text.
 		if r.Header.Get("Mcp-Protocol-Version") >= statelessRevision {
 			stateless.ServeHTTP(w, r)

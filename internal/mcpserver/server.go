@@ -136,6 +136,7 @@ func passUnlisted(listed map[string]bool, handler mcp.ToolHandler) mcp.Middlewar
 // goroutines of its own, where net/http does not catch a panic.
 func recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, req mcp.Request) (result mcp.Result, err error) {
+		growStack(len(method) & 1)
 		defer func() {
 			cause := recover()
 			if cause == nil {

@@ -31,7 +31,7 @@ func validate(name string, s *schema, raw json.RawMessage) (json.RawMessage, err
 		return nil, fault.New(fault.BadArguments, "send less", "the arguments are %d bytes, and the limit is %d", len(raw), MaxArgumentBytes)
 	}
 	var args any = map[string]any{}
-	if raw = bytes.TrimSpace(raw); len(raw) > 0 && string(raw) != "null" {
+	if raw = bytes.TrimSpace(raw); len(raw) > 0 && string(raw) != "null" && string(raw) != "{}" {
 		decoder := json.NewDecoder(bytes.NewReader(raw))
 		decoder.UseNumber()
 		if err := decoder.Decode(&args); err != nil {
