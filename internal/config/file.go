@@ -101,7 +101,11 @@ func nearestKey(key string, keys map[string]string) string {
 	leaf := func(k string) string { return k[strings.LastIndex(k, ".")+1:] }
 	byLeaf := map[string]string{}
 	for k := range keys {
-		byLeaf[leaf(k)] = k
+		// A vehicle's table repeats some keys of the whole file.
+		const own = "vehicle."
+		if _, twice := byLeaf[leaf(k)]; !twice || strings.HasPrefix(k, own) == strings.HasPrefix(key, own) {
+			byLeaf[leaf(k)] = k
+		}
 	}
 	return byLeaf[spell.Nearest(leaf(key), slices.Sorted(maps.Keys(byLeaf)))]
 }
@@ -124,6 +128,9 @@ func fileKeys(t reflect.Type, prefix string) map[string]string {
 			typ = typ.Elem()
 		}
 		keys[key] = kinds[typ.Kind()]
+		if typ.Kind() == reflect.Slice && typ.Elem().Kind() == reflect.Struct {
+			keys[key], typ = "tables, each begun with [["+key+"]]", typ.Elem()
+		}
 		if typ.Kind() == reflect.Struct {
 			maps.Copy(keys, fileKeys(typ, key+"."))
 		}

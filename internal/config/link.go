@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"mavgate/internal/gate"
@@ -15,7 +16,7 @@ import (
 )
 
 const (
-	maxVehicles     = 64
+	maxVehicles     = 1000
 	maxKeyFileBytes = 4 << 10
 )
 
@@ -81,8 +82,8 @@ func (s Settings) checkForward() error {
 	return nil
 }
 
-// parseVehicles reads a list of [NAME=]URL.
-func parseVehicles(links []string) ([]gate.VehicleConfig, error) {
+// parseVehicles reads a list of [NAME[@SYSTEM]=]URL.
+func parseVehicles(links []string) (_ []gate.VehicleConfig, err error) {
 	if len(links) == 0 || len(links) > maxVehicles {
 		return nil, fmt.Errorf("%d links; give from 1 to %d", len(links), maxVehicles)
 	}
@@ -94,8 +95,8 @@ func parseVehicles(links []string) ([]gate.VehicleConfig, error) {
 		if !named || strings.ContainsAny(name, `:/\`) { // an "=" further on belongs to the URL
 			name, url = "", link
 			unnamed = append(unnamed, v)
-		} else if !vehicleName.MatchString(name) {
-			return nil, fmt.Errorf("%q cannot name a vehicle; use up to 32 letters, digits, - and _", name)
+		} else if name, v.System, err = parseName(name); err != nil {
+			return nil, err
 		}
 		endpoint, err := transport.Parse(url)
 		if err != nil {
@@ -109,19 +110,50 @@ func parseVehicles(links []string) ([]gate.VehicleConfig, error) {
 			v.ID = fmt.Sprint(DefaultVehicle, i+1)
 		}
 	}
-	return vehicles, checkDistinct(vehicles)
+	return vehicles, nil
 }
 
-func checkDistinct(vehicles []gate.VehicleConfig) error {
-	for i, v := range vehicles {
-		for _, earlier := range vehicles[:i] {
-			if v.ID == earlier.ID {
-				return fmt.Errorf("two vehicles are called %q; give each its own name", v.ID)
-			}
-			if v.Endpoint.String() == earlier.Endpoint.String() {
-				return fmt.Errorf("%s is given twice; each vehicle needs its own link", v.Endpoint)
+func parseName(text string) (name string, system uint8, err error) {
+	name, number, given := strings.Cut(text, "@")
+	n, err := strconv.ParseUint(number, 10, 8)
+	if given && (err != nil || n == 0) {
+		return "", 0, fmt.Errorf("%.64q gives no system id; write NAME@ID, with an id from 1 to 255", text)
+	}
+	return name, uint8(n), checkVehicleName(name)
+}
+
+func checkVehicleName(name string) error {
+	if !vehicleName.MatchString(name) {
+		return fmt.Errorf("%.64q cannot name a vehicle; use up to 32 letters, digits, - and _", name)
+	}
+	return nil
+}
+
+func errTwoNamed(name string) error {
+	return fmt.Errorf("two vehicles are called %q; give each its own name", name)
+}
+
+// checkDistinct lets vehicles share a link if each has a system id of its own.
+func checkDistinct(ids []string, vehicles []gate.VehicleConfig) error {
+	named, onLink := map[string]bool{}, map[string][]gate.VehicleConfig{}
+	for _, id := range ids {
+		if named[id] {
+			return errTwoNamed(id)
+		}
+		named[id] = true
+	}
+	for _, v := range vehicles {
+		link := v.Endpoint.String()
+		for _, earlier := range onLink[link] {
+			switch {
+			case v.System == 0 || earlier.System == 0:
+				return fmt.Errorf("%s is given twice; vehicles that share a link each need their system id, as in --url %s@2=%s", link, v.ID, link)
+			case v.System == earlier.System:
+				return fmt.Errorf("%s and %s are both system %d on %s; give each autopilot an id of its own (MAV_SYSID or SYSID_THISMAV on ArduPilot, MAV_SYS_ID on PX4)",
+					earlier.ID, v.ID, v.System, link)
 			}
 		}
+		onLink[link] = append(onLink[link], v)
 	}
 	return nil
 }

@@ -99,7 +99,9 @@ func (s Settings) links() string {
 	links := make([]string, len(s.Vehicles))
 	for i, v := range s.Vehicles {
 		links[i] = v.Endpoint.String()
-		if v.ID != DefaultVehicle {
+		if v.System != s.TargetSystem {
+			links[i] = fmt.Sprintf("%s@%d=%s", v.ID, v.System, links[i])
+		} else if v.ID != DefaultVehicle {
 			links[i] = v.ID + "=" + links[i]
 		}
 	}
@@ -111,6 +113,11 @@ func (s Settings) links() string {
 func (s Settings) Differences(running map[string]string) []string {
 	var found []string
 	wanted := s.Profile()
+	for _, flag := range fleetFlags {
+		if wanted[flag] == "" && running[flag] != "" {
+			wanted[flag] = "the default"
+		}
+	}
 	for _, flag := range slices.Sorted(maps.Keys(wanted)) {
 		if running[flag] != wanted[flag] {
 			found = append(found, fmt.Sprintf("%s is %s there and %s here", flag, cmp.Or(running[flag], "the default"), wanted[flag]))

@@ -8,19 +8,23 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"mavgate/internal/airspace"
 	"mavgate/internal/audit"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/flightlog"
 	"mavgate/internal/gate/internal/forward"
 	"mavgate/internal/gate/internal/vehicle"
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
+	"mavgate/internal/spell"
 	"mavgate/internal/state"
 	"mavgate/internal/transport"
 )
@@ -35,6 +39,8 @@ type VehicleConfig struct {
 	// System is the autopilot's system id, or 0 for the only one heard.
 	System    uint8
 	Simulated bool
+	// Limits are its own, or nil for the gate's.
+	Limits *safety.Limits
 }
 
 // Config is all that the gate needs.
@@ -48,6 +54,12 @@ type Config struct {
 	// Forward is where a ground station gets the only vehicle's telemetry, or nil. With ForwardControl it commands, as the operator.
 	Forward        transport.Endpoint
 	ForwardControl bool
+
+	// Separation is the least distance between aircraft, or 0. Airspace keeps their reservations; nil keeps them in memory.
+	Separation geo.Meters
+	Airspace   airspace.Registry
+	// Lease is how long a silent agent keeps a vehicle to itself, or 0 for no leases.
+	Lease time.Duration
 }
 
 // Gate guards a set of vehicles.
@@ -58,6 +70,8 @@ type Gate struct {
 	audit         *audit.Log
 	log           *slog.Logger
 	crafts        []*craft
+	byID          map[string]*craft
+	ids           []string
 
 	// life outlasts any request: a flight never runs on a caller's context.
 	life    context.Context
@@ -106,7 +120,7 @@ func Open(c Config) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gate{stateDir: c.StateDir, audit: log, log: c.Logger}
+	g := &Gate{stateDir: c.StateDir, audit: log, log: c.Logger, byID: map[string]*craft{}}
 	g.life, g.end = context.WithCancelCause(context.Background())
 	endpoints := map[string]string{}
 	for _, v := range c.Vehicles {
@@ -120,6 +134,15 @@ func Open(c Config) (*Gate, error) {
 }
 
 func (g *Gate) add(c Config, v VehicleConfig) error {
+	if v.Limits != nil {
+		c.Limits = *v.Limits
+	}
+	if g.byID[v.ID] != nil {
+		return fmt.Errorf("two vehicles are called %q; give each its own name", v.ID)
+	}
+	if err := c.Limits.Validate(); err != nil {
+		return fmt.Errorf("the vehicle %q: %w", v.ID, err)
+	}
 	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, reading: make(chan struct{}, maxReaders), base: c.Limits,
 		lists: listTurn{held: make(chan struct{}, 1)}}
 	link, err := g.connect(c, v, cr)
@@ -134,7 +157,7 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 		config.AnchorFile = filepath.Join(c.StateDir, "anchors", v.ID+".json")
 	}
 	cr.Vehicle = vehicle.Start(config)
-	g.crafts = append(g.crafts, cr)
+	g.crafts, g.ids, g.byID[v.ID] = append(g.crafts, cr), append(g.ids, v.ID), cr
 	g.restoreStop(cr)
 	g.restoreMission(cr)
 	g.spawn(func() { g.attend(cr) })
@@ -180,14 +203,8 @@ func (g *Gate) Close() error {
 // StateDir is the folder that the gate keeps its records in.
 func (g *Gate) StateDir() string { return g.stateDir }
 
-// Vehicles lists the ids.
-func (g *Gate) Vehicles() []string {
-	ids := make([]string, len(g.crafts))
-	for i, c := range g.crafts {
-		ids[i] = c.id
-	}
-	return ids
-}
+// Vehicles lists the ids. The list is shared, and not to be changed.
+func (g *Gate) Vehicles() []string { return slices.Clip(g.ids) }
 
 // Armed lists the vehicles that are armed, or were when last heard.
 func (g *Gate) Armed() []string {
@@ -202,16 +219,29 @@ func (g *Gate) Armed() []string {
 
 // craft finds a vehicle. With several, a call that names none is refused.
 func (g *Gate) craft(id string) (*craft, error) {
-	for _, c := range g.crafts {
-		if c.id == id || id == "" && len(g.crafts) == 1 {
-			return c, nil
-		}
+	if id == "" && len(g.crafts) == 1 {
+		return g.crafts[0], nil
 	}
-	remedy := fmt.Sprintf("give vehicle as one of: %s", strings.Join(g.Vehicles(), ", "))
+	if c := g.byID[id]; c != nil {
+		return c, nil
+	}
+	return nil, NoSuchVehicle(id, g.ids)
+}
+
+// NoSuchVehicle refuses a name that is missing, or is not among ids. Its size does not grow with them.
+func NoSuchVehicle(id string, ids []string) *fault.Fault {
+	const listed, longestName = 12, 40
+	remedy := "give vehicle as one of: " + strings.Join(ids[:min(len(ids), listed)], ", ")
+	if len(ids) > listed {
+		remedy += fmt.Sprintf(" and %d more, which get_fleet_status lists", len(ids)-listed)
+	}
 	if id == "" {
-		return nil, fault.New("vehicle.required", remedy, "there are %d vehicles, and the call names none", len(g.crafts))
+		return fault.New("vehicle.required", remedy, "there are %d vehicles, and the call names none", len(ids))
 	}
-	return nil, fault.New("vehicle.unknown", remedy, "there is no vehicle called %.40q", id)
+	if len(ids) > listed {
+		remedy = fmt.Sprintf("did you mean %s? Otherwise %s", spell.Nearest(id[:min(len(id), longestName)], ids), remedy)
+	}
+	return fault.New("vehicle.unknown", remedy, "there is no vehicle called %.40q", id)
 }
 
 // View is a read-only handle on one vehicle.
