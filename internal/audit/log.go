@@ -18,13 +18,14 @@ const fileLimit = 16 << 20
 // ErrClosed is returned by Append after Close.
 var ErrClosed = errors.New("the audit log is closed")
 
-// A Log appends to the files of one folder. It is safe for concurrent use and
-// runs no goroutine. A folder must have one Log at a time.
+// A Log appends to the files of one folder. It is safe for concurrent use.
+// A folder must have one Log at a time.
 type Log struct {
 	dir   string
 	limit int64
-	// commit puts a line on the disk. Tests make it fail.
-	commit func(f *os.File, line []byte) error
+	// put writes a line. Tests make it fail.
+	put   func(f *os.File, line []byte) error
+	queue queue
 
 	mu     sync.Mutex
 	closed bool
@@ -33,36 +34,18 @@ type Log struct {
 	file   *os.File    // nil after a failure, until resume has looked at the disk
 	opened os.FileInfo // file's identity
 	size   int64
+	// unsynced is set while the file has lines that may not be on the disk, and late is the timer that syncs them.
+	unsynced bool
+	late     *time.Timer
 }
 
 // Open continues the log in dir, or begins one.
 func Open(dir string) (*Log, error) {
-	l := &Log{dir: dir, limit: fileLimit, commit: commit, head: origin}
+	l := &Log{dir: dir, limit: fileLimit, put: put, head: origin}
 	if err := l.resume(); err != nil {
 		return nil, l.explain(err)
 	}
 	return l, nil
-}
-
-// Append adds a record, which is on the disk when Append returns nil. Nothing
-// in r can make it fail: what is too long or not JSON is kept in part. After
-// an error the next call tries afresh.
-func (l *Log) Append(r Record) error {
-	e := newEntry(r)
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.closed {
-		return ErrClosed
-	}
-	err := l.prepare()
-	if err == nil {
-		err = l.write(e)
-	}
-	if err != nil {
-		l.release()
-		return l.explain(err)
-	}
-	return nil
 }
 
 // Close ends the log. It may be called more than once.
@@ -119,8 +102,9 @@ func (l *Log) resume() error {
 	if err := l.open(max(number, l.number)); err != nil || !removed {
 		return err
 	}
-	return l.write(newEntry(Record{Kind: "event", Rule: "audit.removed", Message: fmt.Sprintf(
+	err = l.write(newEntry(Record{Kind: "event", Rule: "audit.removed", Message: fmt.Sprintf(
 		"records %d to %d were removed from the end of the audit log", end.head.seq+1, l.head.seq)}))
+	return errors.Join(err, l.sync())
 }
 
 func (l *Log) open(number int) error {
@@ -146,28 +130,43 @@ func (l *Log) write(e Entry) error {
 	if err != nil {
 		return err
 	}
-	if err := l.commit(l.file, line); err != nil {
+	if err := l.put(l.file, line); err != nil {
 		return err
 	}
 	l.head = next
 	l.size += int64(len(line))
-	writeMarker(l.dir, next)
+	l.unsynced = true
+	return nil
+}
+
+func (l *Log) sync() error {
+	if !l.unsynced {
+		return nil
+	}
+	l.unsynced = false
+	if l.late != nil {
+		l.late.Stop()
+		l.late = nil
+	}
+	if err := syncData(l.file); err != nil {
+		return err
+	}
+	writeMarker(l.dir, l.head)
 	return nil
 }
 
 // release closes the file, in which nothing is left unsynced.
 func (l *Log) release() {
 	if l.file != nil {
+		_ = l.sync() // nobody waits for these lines, and the next write meets the same disk
 		l.file.Close()
 		l.file = nil
 	}
 }
 
-func commit(f *os.File, line []byte) error {
-	if _, err := f.Write(line); err != nil {
-		return err
-	}
-	return syncData(f)
+func put(f *os.File, line []byte) error {
+	_, err := f.Write(line)
+	return err
 }
 
 // syncDir makes a new name durable, on the systems that can sync a folder.

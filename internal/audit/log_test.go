@@ -201,15 +201,15 @@ func TestAppendRecoversFromAFullDisk(t *testing.T) {
 		dir := t.TempDir()
 		l := openLog(t, dir)
 		add(t, l, "before")
-		l.commit = func(f *os.File, line []byte) error {
-			return errors.Join(commit(f, line[:int(c.written*float64(len(line)))]), syscall.ENOSPC)
+		l.put = func(f *os.File, line []byte) error {
+			return errors.Join(put(f, line[:int(c.written*float64(len(line)))]), syscall.ENOSPC)
 		}
 		for range 2 {
 			if err := l.Append(Record{}); !errors.Is(err, syscall.ENOSPC) || !strings.Contains(err.Error(), "free space") {
 				t.Errorf("got %v", err)
 			}
 		}
-		l.commit = commit
+		l.put = put
 		add(t, l, "after")
 		wantIntact(t, dir, c.records, c.torn)
 	}

@@ -21,10 +21,14 @@ const (
 
 // recordSoon writes a record that must not hold anything up for long.
 func (g *Gate) recordSoon(r audit.Record) {
+	write := g.audit.Write
+	if r.Kind == "intent" {
+		write = g.audit.Append
+	}
 	written := make(chan struct{})
 	go func() {
 		defer close(written)
-		if err := g.audit.Append(r); err != nil {
+		if err := write(r); err != nil {
 			g.log.Error("the audit log could not be written", "kind", r.Kind, "error", err)
 		}
 	}()
