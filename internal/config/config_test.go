@@ -188,8 +188,18 @@ func TestEveryFlightSettingChangesTheProfile(t *testing.T) {
 		"simulator.delay": "'1ms'", "simulator.jitter": "'1ms'", "simulator.param": "['FENCE_ENABLE=1']",
 	}
 	base, _ := given{file: "sim = 'ardupilot'"}.load(t)
+	// These areas have tests of their own.
+	apart := fileKeys(reflect.TypeFor[struct {
+		ModelOptions
+		CameraOptions
+		PerceptionOptions
+		FleetOptions
+		ClusterOptions
+		ConsoleOptions
+		LogOptions
+	}](), "")
 	for key := range fileKeys(reflect.TypeFor[Options](), "") {
-		if slices.Contains([]string{"http", "http_host", "tls_cert", "tls_key", "allow_public", "toolsets", "simulator"}, key) {
+		if apart[key] != "" || slices.Contains([]string{"http", "http_host", "tls_cert", "tls_key", "allow_public", "toolsets", "simulator"}, key) {
 			continue
 		}
 		file := key + " = " + changes[key]
