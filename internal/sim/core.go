@@ -24,6 +24,7 @@ const Step = airframe.Step
 type Truth struct {
 	Time                  time.Duration // since the start; a reboot does not reset it
 	Armed, InAir, Crashed bool
+	Struck                string   // the label of the object that it flew into
 	Mode                  string   // in the firmware's own words
 	Modes                 []string // the latest modes entered, in order; shared, so not to be changed
 	Position              geo.LatLon
@@ -47,6 +48,7 @@ type Core struct {
 	board    *onboard.Board
 	firmware onboard.Firmware
 	devices  []onboard.Device
+	around   surroundings
 
 	elapsed                time.Duration
 	maxFromHome, maxHeight float64
@@ -129,6 +131,7 @@ func (c *Core) Step() {
 	for _, d := range c.devices {
 		d.Step(c.board)
 	}
+	c.around.collide(c.hardware.Craft)
 	c.elapsed += Step
 	p := c.hardware.Craft.Pos
 	c.maxFromHome, c.maxHeight = max(c.maxFromHome, p.Flat().Len()), max(c.maxHeight, p.U)
@@ -150,7 +153,7 @@ func (c *Core) truth() Truth {
 	h, craft := c.hardware, c.hardware.Craft
 	at, amsl := h.Field.Global(craft.Pos)
 	return Truth{
-		Time: c.elapsed, Armed: c.board.Armed, InAir: !craft.OnGround, Crashed: craft.Crashed,
+		Time: c.elapsed, Armed: c.board.Armed, InAir: !craft.OnGround, Crashed: craft.Crashed, Struck: c.around.struck,
 		Mode: h.Modes[len(h.Modes)-1], Modes: h.Modes, Position: at, AMSL: geo.AMSL(amsl),
 		East: geo.Meters(craft.Pos.E), North: geo.Meters(craft.Pos.N), Height: geo.Meters(craft.Pos.U),
 		FromHome: geo.Meters(craft.Pos.Flat().Len()), MaxFromHome: geo.Meters(c.maxFromHome), MaxHeight: geo.Meters(c.maxHeight),

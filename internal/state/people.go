@@ -1,4 +1,31 @@
 package state
 
+import (
+	"time"
+
+	"mavgate/internal/geo"
+)
+
+// PersonLasts is how long, by the vehicle's clock, a person counts as still there if nobody looks again.
+const PersonLasts = 5 * time.Minute
+
 // People is where people have been seen.
-type People struct{}
+type People struct {
+	// Camera is set for a vehicle that can see them.
+	Camera bool
+	// Distance is how far, over the ground, the operator wants motion to stay from them. 0 is no rule.
+	Distance geo.Meters
+	Seen     []Person
+}
+
+// Person is a detected person, however unsure the detector was.
+type Person struct {
+	ID    string
+	At    geo.LatLon
+	Error geo.Meters
+	// Last is the vehicle's clock at the latest sighting.
+	Last time.Duration
+}
+
+// Berth is how far to stay from where a person seems to be. The cap keeps a glimpse near the horizon from closing the whole field.
+func (p People) Berth(who Person) geo.Meters { return p.Distance + min(who.Error, p.Distance) }

@@ -59,7 +59,7 @@ type Craft struct {
 	Pos, Vel     Vec
 	Yaw, YawRate float64 // radians
 	OnGround     bool
-	Crashed      bool // it hit the ground too fast, and will not fly again
+	Crashed      bool // it hit an object, or the ground too fast, and will not fly again
 	Stuck        bool // it cannot leave the ground
 	Battery      Battery
 	Est          Estimate
@@ -91,7 +91,7 @@ func (c *Craft) Advance(d Demand) {
 
 	want := Vec{U: -gravity}
 	c.YawRate = 0
-	if d.Motors == Lifting && c.Battery.Charge > 0 && (!c.OnGround || c.CanLift()) {
+	if d.Motors == Lifting && c.Battery.Charge > 0 && !c.Crashed && (!c.OnGround || c.CanLift()) {
 		want = d.Thrust.Flat().Limit(maxLean).WithUp(Clamp(d.Thrust.U, -maxLift, maxLift))
 		if !c.OnGround {
 			c.YawRate = d.YawRate
