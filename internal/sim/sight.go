@@ -34,12 +34,6 @@ func (c *Controls) SetScene(s *scene.Solid, origin geo.LatLon) {
 	})
 }
 
-// Pad is where the vehicle stood at first.
-func (c *Controls) Pad() (at geo.LatLon) {
-	c.with(func(h *onboard.Hardware) { at = h.Field.Origin })
-	return at
-}
-
 // Sight is the scene and the camera's true place in it, with the autopilot's time since it booted.
 func (c *Controls) Sight() (s *scene.Solid, eye scene.Eye, uptime time.Duration) {
 	c.with(func(h *onboard.Hardware) {

@@ -16,6 +16,7 @@ import (
 	"mavgate/internal/folder"
 	"mavgate/internal/gate"
 	"mavgate/internal/mission/place"
+	"mavgate/internal/perception"
 	"mavgate/internal/spell"
 )
 
@@ -25,6 +26,7 @@ type Catalog struct {
 	log     *slog.Logger
 	files   folder.Folder
 	places  *place.Finder
+	eyes    *perception.Eyes
 	schemas checkers
 	kept    sync.Map
 	callers callers
@@ -57,6 +59,8 @@ type Options struct {
 	Files string
 	// Places finds named places and the height of the ground.
 	Places *place.Finder
+	// Eyes are the vehicles' cameras, and what they have seen.
+	Eyes *perception.Eyes
 }
 
 // New makes the catalog of a gate.
@@ -64,7 +68,7 @@ func New(g *gate.Gate, o Options) *Catalog {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Catalog{gate: g, log: o.Logger, places: o.Places, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
+	return &Catalog{gate: g, log: o.Logger, places: o.Places, eyes: o.Eyes, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
 }
 
 // List describes the tools of the given toolsets, or with none given, all.
