@@ -3,6 +3,7 @@ package config
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"mavgate/internal/llm"
@@ -22,6 +23,9 @@ type ModelOptions struct {
 
 // ModelSettings is what they come to. Its Model is "" if none is named.
 type ModelSettings = llm.Config
+
+// ReplayPrefix starts a model's name that is the file of a trace, which the harness plays back.
+const ReplayPrefix = "replay/"
 
 var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
@@ -49,7 +53,9 @@ var _ = declare(area{apply: func(src source, s *Settings) error {
 
 // setModel forgets a weaker source's address when the provider changes, or one provider's key would go to another's server.
 func setModel(m *llm.Config, model, baseURL *string, modelName, urlName string) error {
-	if model != nil {
+	if model != nil && strings.HasPrefix(*model, ReplayPrefix) {
+		m.Model = *model
+	} else if model != nil {
 		provider, _, err := llm.ParseModel(*model)
 		if err != nil {
 			return fmt.Errorf("%s is %q; %w", modelName, *model, err)

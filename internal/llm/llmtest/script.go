@@ -132,3 +132,8 @@ func (r Reply) tokens() int {
 	}
 	return 1 + size/4
 }
+
+// word is a format's name for the way that the turn ended.
+func (r Reply) word(finished, truncated, refused string) string {
+	return cmp.Or(map[llm.Stop]string{llm.Finished: finished, llm.Truncated: truncated, llm.Refused: refused}[r.Stop], "unheard_of")
+}
