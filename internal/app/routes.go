@@ -10,21 +10,35 @@ import (
 	"mavgate/internal/tools"
 )
 
+// toolbox is what MCP serves.
+type toolbox interface {
+	mcpserver.Backend
+	mcpserver.Library
+}
+
 func (d *daemon) routes() http.Handler {
-	var backend mcpserver.Backend = stoppable{d.catalog, d.stopping}
+	return d.doors(d.catalog, d.gate, console.API(d, d.live()))
+}
+
+// doors needs no gate of the daemon's own.
+func (d *daemon) doors(box toolbox, a approver, api http.Handler) http.Handler {
+	var backend mcpserver.Backend = stoppable{box, d.stopping}
 	if d.Settings.TrustElicitation {
 		backend = struct {
 			*eliciting
 			mcpserver.Library
-		}{&eliciting{Backend: backend, approver: d.gate, notes: d.door.notes}, d.catalog}
+		}{&eliciting{Backend: backend, approver: a, notes: d.door.notes}, box}
 	}
 	server := mcpserver.New(mcpserver.Listing(backend, d.Settings.Toolsets))
 	mcp := d.door.forAgents(d.asClient(mcpserver.Handler(server)))
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", mcp)
 	mux.Handle("/mcp/{$}", mcp)
-	mux.Handle(console.Prefix+"/", d.door.forOperator(d.asClient(console.API(d))))
-	mux.HandleFunc("GET /{$}", console.Page)
+	mux.Handle(console.Prefix+"/", d.door.forOperator(d.asClient(api)))
+	page := console.Page(d.Settings.Console.TilesOrigin)
+	mux.Handle("GET /{$}", page)
+	mux.Handle("GET /assets/{asset}", page)
+	mux.Handle("POST "+console.LoginPath, d.asClient(d.login()))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintln(w, `{"status":"ok"}`)
@@ -52,14 +66,14 @@ func (d *daemon) asClient(next http.Handler) http.Handler {
 
 // stoppable cuts short the calls that are waiting when the daemon stops.
 type stoppable struct {
-	*tools.Catalog
+	toolbox
 	stopping context.Context
 }
 
 func (s stoppable) Call(ctx context.Context, call tools.Call) tools.Result {
 	ctx, cancel := until(ctx, s.stopping)
 	defer cancel()
-	return s.Catalog.Call(ctx, call)
+	return s.toolbox.Call(ctx, call)
 }
 
 // until is ctx, ending also when other does.

@@ -28,7 +28,7 @@ func (c *serveCmd) Run(ctx context.Context, e *env) error {
 		for _, warning := range s.Warnings() {
 			lines = append(lines, "  note     "+oneLine(warning))
 		}
-		note(e.stderr, strings.Join(lines, "\n")+"\n\n"+nextSteps(d))
+		note(e.stderr, strings.Join(lines, "\n")+"\n\nConsole: "+describeConsole(d, e)+"\n\n"+nextSteps(d))
 	}})
 }
 

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"mavgate/internal/fault"
 )
@@ -25,8 +26,16 @@ type problem struct {
 }
 
 // API serves the operator's routes. The caller checks the operator's token.
-func API(op Operator) http.Handler {
+func API(op Operator, live *Live) http.Handler {
 	mux := http.NewServeMux()
+	live.register(mux, op)
+	stop := func(req StopRequest) (Stopped, error) {
+		stopped, err := op.Stop(req)
+		if err == nil && live.Tasks != nil {
+			err = live.Tasks.Cancel(req.Target) // or it would fly on at the release
+		}
+		return stopped, err
+	}
 	mux.HandleFunc("GET "+Prefix+"/status", func(w http.ResponseWriter, _ *http.Request) {
 		status, err := op.Status()
 		if err != nil {
@@ -41,7 +50,7 @@ func API(op Operator) http.Handler {
 	for path, handler := range map[string]http.Handler{
 		"/approve": answering(op.Approve), "/deny": answering(op.Deny),
 		"/envelope": command(op.ApproveEnvelope), "/envelope/revoke": command(op.RevokeEnvelope),
-		"/stop": answering(op.Stop), "/release": command(op.Release),
+		"/stop": answering(stop), "/release": command(op.Release),
 		"/anchor": answering(op.Anchor), "/fence/mirror": answering(op.MirrorFence),
 		"/shutdown": command(op.Shutdown),
 	} {
@@ -60,23 +69,46 @@ func command[T any](run func(T) error) http.HandlerFunc {
 func answering[T, R any](run func(T) (R, error)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		var req T
-		dec := json.NewDecoder(http.MaxBytesReader(w, r.Body, maxRequestBytes))
-		dec.DisallowUnknownFields()
-		if err := dec.Decode(&req); err != nil && !errors.Is(err, io.EOF) {
-			Fail(w, http.StatusBadRequest, fmt.Sprintf("%v; send one JSON object of at most %d bytes", err, maxRequestBytes))
-			return
+		if decode(w, r, &req, maxRequestBytes) {
+			asking(func(*http.Request) (R, error) { return run(req) })(w, r)
 		}
-		answer, err := run(req)
-		if f, ok := errors.AsType[*fault.Fault](err); ok && f.Remedy != "" {
-			err = fmt.Errorf("%w; %s", err, f.Remedy)
-		}
+	}
+}
+
+func decode(w http.ResponseWriter, r *http.Request, into any, limit int64) bool {
+	dec := json.NewDecoder(http.MaxBytesReader(w, r.Body, limit))
+	dec.DisallowUnknownFields()
+	if err := dec.Decode(into); err != nil && !errors.Is(err, io.EOF) {
+		Fail(w, http.StatusBadRequest, fmt.Sprintf("%v; send one JSON object of at most %d bytes", err, limit))
+		return false
+	}
+	return true
+}
+
+// asking answers with a value, or with a refusal.
+func asking[R any](run func(*http.Request) (R, error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		answer, err := run(r)
 		if err != nil {
-			Fail(w, http.StatusConflict, err.Error())
+			refuse(w, err)
 			return
 		}
 		reply(w, http.StatusOK, answer)
 	}
 }
+
+func refuse(w http.ResponseWriter, err error) { Fail(w, http.StatusConflict, explained(err)) }
+
+// explained is an error with its remedy.
+func explained(err error) string {
+	if f, ok := errors.AsType[*fault.Fault](err); ok && f.Remedy != "" {
+		return err.Error() + "; " + f.Remedy
+	}
+	return err.Error()
+}
+
+// prefixed makes "GET /flights" a pattern of the API.
+func prefixed(route string) string { return strings.Replace(route, " ", " "+Prefix, 1) }
 
 // attach stays open for as long as both ends live. That keeps a detached daemon from ending, and
 // tells each end at once when the other has gone.

@@ -38,7 +38,7 @@ type Client struct {
 // NewClient returns a client of d.
 func NewClient(d statedir.Daemon) *Client {
 	// A transport of our own ignores HTTP_PROXY, which must not see a token.
-	next := &http.Transport{IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 8}
+	next := &http.Transport{DialContext: d.Dial, IdleConnTimeout: time.Minute, MaxIdleConnsPerHost: 8}
 	return &Client{
 		Daemon:   d,
 		Agent:    &http.Client{Transport: bearer{next, d, statedir.Agent}},

@@ -123,11 +123,7 @@ func (r EnvelopeRequest) Envelope() (e gate.Envelope, err error) {
 	if err != nil || len(r.Zones) == 0 {
 		return e, err
 	}
-	zones := make([]fence.Zone, len(r.Zones))
-	for i, z := range r.Zones {
-		zones[i] = fence.Zone(z)
-	}
-	e.Zones, err = fence.New(zones)
+	e.Zones, err = fence.New(fenceZones(r.Zones))
 	return e, err
 }
 

@@ -1,16 +1,42 @@
 package console
 
 import (
-	_ "embed"
+	"embed"
+	"io/fs"
 	"net/http"
 )
 
-//go:embed page.html
-var page []byte
+// static has the page under app once make has built it, and always one that says how to.
+//
+//go:embed static
+var static embed.FS
 
-// Page says what this server is. It needs no token, so it tells nothing of the vehicles.
-func Page(w http.ResponseWriter, _ *http.Request) {
-	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'")
-	_, _ = w.Write(page) // only a client that has gone makes this fail
+// Built reports whether this binary has the page.
+func Built() bool {
+	_, err := fs.Stat(static, "static/app/index.html")
+	return err == nil
+}
+
+// Page serves the page and its assets. It needs no token, so it tells nothing of the vehicles.
+// tilesOrigin is the one other place that the page may load pictures from, or empty.
+func Page(tilesOrigin string) http.Handler {
+	const closed = "default-src 'none'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; "
+	page, policy := "static/unbuilt.html", closed+"style-src 'unsafe-inline'"
+	if Built() {
+		page, policy = "static/app/index.html", closed+"script-src 'self'; style-src 'self'; connect-src 'self'; img-src 'self' blob: data: "+tilesOrigin
+	}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Content-Security-Policy", policy)
+		w.Header().Set("Cross-Origin-Opener-Policy", "same-origin")
+		w.Header().Set("Referrer-Policy", "strict-origin") // tile servers ask for one
+		name := page
+		if asset := r.PathValue("asset"); asset != "" {
+			name = "static/app/assets/" + asset
+		}
+		if info, err := fs.Stat(static, name); err != nil || info.IsDir() {
+			http.NotFound(w, r)
+			return
+		}
+		http.ServeFileFS(w, r, static, name)
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/audit"
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
@@ -36,6 +37,8 @@ type Approval struct {
 	Summary string          `json:"summary"`
 	Action  json.RawMessage `json:"action"`
 	Expires time.Time       `json:"expires"`
+	// Asked is Action as a value, which only the daemon has.
+	Asked action.Action `json:"-"`
 }
 
 // approvals live in memory alone, so a restart voids them. The id only names a request: knowing it grants nothing.
@@ -133,7 +136,7 @@ func (g *Gate) Approvals() []Approval {
 	for _, x := range a.list {
 		if x.answer == waiting {
 			list = append(list, Approval{ID: x.id, Caller: x.caller, Vehicle: x.vehicle, Tier: string(x.tier), Summary: x.summary,
-				Action: json.RawMessage(x.action), Expires: x.expires})
+				Action: json.RawMessage(x.action), Expires: x.expires, Asked: x.asked})
 		}
 	}
 	return list

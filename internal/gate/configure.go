@@ -17,6 +17,7 @@ func (x *session) setParameter(ctx context.Context, a action.SetParameter) (err 
 // mirrorFence copies the standing limits: an envelope would end, and its copy would not.
 func (x *session) mirrorFence(ctx context.Context, s *state.Snapshot) (err error) {
 	limits := x.craft.base
+	limits.Zones = limits.Zones.Join(x.craft.drawnZones())
 	if x.outcome.Summary, err = mirror.Fence(ctx, x, s.Identity.Firmware, limits.Fence(*s.Anchor), limits.MaxAltitude); err != nil {
 		return err
 	}

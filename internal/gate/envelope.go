@@ -38,6 +38,13 @@ func (e *envelope) binds(s *state.Snapshot) bool {
 }
 
 func (c *craft) limits(s *state.Snapshot) safety.Limits {
+	l := c.approved(s)
+	l.Zones = l.Zones.Join(c.drawnZones())
+	return l
+}
+
+// approved is the limits of the envelope while it binds, and otherwise those of the settings.
+func (c *craft) approved(s *state.Snapshot) safety.Limits {
 	e := c.envelope.Load()
 	if e.binds(s) {
 		return e.limits

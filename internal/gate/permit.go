@@ -43,6 +43,8 @@ type petition struct {
 	// action is the name and the arguments, as the caller gave them.
 	action  string
 	summary string
+	// asked is the action itself, for drawing and rehearsing it.
+	asked action.Action
 	// anywhere is set when it matters only whether the vehicle flies, and not where it is.
 	anywhere bool
 }
@@ -57,7 +59,7 @@ func (j *job) petition(tier action.Tier, s *state.Snapshot) petition {
 		panic(err) // only a NaN does that, and the rules have refused it
 	}
 	_, parameter := j.Action.(action.SetParameter)
-	return petition{caller: j.Caller, vehicle: j.Vehicle, tier: tier, action: string(data), summary: j.summary(s), anywhere: parameter}
+	return petition{caller: j.Caller, vehicle: j.Vehicle, tier: tier, action: string(data), summary: j.summary(s), asked: j.Action, anywhere: parameter}
 }
 
 // summary says what will happen, for the person who must decide. It holds no words of the caller's.

@@ -1,0 +1,67 @@
+package audit
+
+import (
+	"bufio"
+	"io"
+	"iter"
+	"os"
+	"path/filepath"
+	"sort"
+)
+
+// seekStep is how near a search comes to its record before it reads on line by line.
+const seekStep = 8 << 10
+
+// LastSeq is the number of the latest record in dir as far as its marker tells, or 0.
+func LastSeq(dir string) uint64 { return readMarker(dir).seq }
+
+// From yields the good records in dir from the first for which reached holds, which must hold for all later ones too.
+// It finds that one by halving, so a long log costs little more than a short one. It is for showing a log that may be
+// growing, and passes over whatever it cannot read; [Verify] reports that.
+func From(dir string, reached func(Entry) bool) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		numbers, _ := listFiles(dir)
+		path := func(i int) string { return filepath.Join(dir, fileName(numbers[i])) }
+		beyond := func(path string, offset int64) bool {
+			for e := range recordsAt(path, offset) {
+				return reached(e)
+			}
+			return true
+		}
+		first := max(sort.Search(len(numbers), func(i int) bool { return beyond(path(i), 0) })-1, 0)
+		var offset int64
+		if first < len(numbers) {
+			if info, err := os.Stat(path(first)); err == nil {
+				steps := sort.Search(int(info.Size()/seekStep)+1, func(i int) bool { return beyond(path(first), int64(i)*seekStep) })
+				offset = int64(max(steps-1, 0)) * seekStep
+			}
+		}
+		for i := first; i < len(numbers); i, offset = i+1, 0 {
+			for e := range recordsAt(path(i), offset) {
+				if reached(e) && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// recordsAt yields the good records that begin at or after an offset. The rest of a line that began before it is not one.
+func recordsAt(path string, offset int64) iter.Seq[Entry] {
+	return func(yield func(Entry) bool) {
+		f, err := os.Open(path)
+		if err != nil {
+			return
+		}
+		defer f.Close()
+		lines := bufio.NewScanner(io.NewSectionReader(f, offset, 1<<62))
+		lines.Buffer(nil, maxLine)
+		var line []byte
+		for lines.Scan() {
+			line = append(append(line[:0], lines.Bytes()...), '\n')
+			if e, err := parseLine(line); err == nil && !yield(e) {
+				return
+			}
+		}
+	}
+}

@@ -1,0 +1,202 @@
+package gate
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"mavgate/internal/audit"
+	"mavgate/internal/fence"
+	"mavgate/internal/geo"
+	"mavgate/internal/state"
+	"mavgate/internal/textfile"
+)
+
+const (
+	drawnFile     = "fence.json"
+	drawnVersion  = 1
+	maxDrawnBytes = 4 << 20
+)
+
+// drawn is the zones that the operator has added to the daemon's own. They bind every vehicle, and outlast a restart.
+type drawn struct {
+	editing sync.Mutex // only the first vehicle's is used
+	zones   atomic.Pointer[fence.Fence]
+}
+
+type drawnDocument struct {
+	Version int         `json:"version"`
+	Zones   []drawnZone `json:"zones"`
+}
+
+type drawnZone struct {
+	Name     string       `json:"name"`
+	KeepIn   bool         `json:"keep_in"`
+	Vertices []geo.LatLon `json:"vertices,omitempty"`
+	Centre   geo.LatLon   `json:"centre,omitzero"`
+	Radius   geo.Meters   `json:"radius_m,omitempty"`
+}
+
+func (c *craft) drawnZones() *fence.Fence { return kept[drawn](c).zones.Load() }
+
+// Zones gives the vehicle's zones by where they come from: the settings, the approved envelope and the operator's drawing.
+func (v View) Zones() (settings, envelope, drawing []fence.Zone) {
+	s := v.Snapshot()
+	settings = v.craft.base.Zones.Zones()
+	return settings, v.craft.approved(&s).Zones.Zones()[len(settings):], v.craft.drawnZones().Zones()
+}
+
+// AddZones narrows every vehicle's fence. The monitor stops a flight that was about to cross a new edge.
+func (g *Gate) AddZones(zones []fence.Zone) error {
+	if len(zones) == 0 {
+		return errors.New("no zone is given; draw one, or give its vertices")
+	}
+	return g.redraw(func(old []fence.Zone) ([]fence.Zone, string, error) {
+		var added []string
+		for _, z := range zones {
+			z.Name = unusedName(fence.CleanName(z.Name), old)
+			old, added = append(old, z), append(added, describeZone(z))
+		}
+		return old, "the operator added " + strings.Join(added, ", "), nil
+	})
+}
+
+// RemoveZone takes away a zone that AddZones added.
+func (g *Gate) RemoveZone(name string) error {
+	return g.redraw(func(old []fence.Zone) ([]fence.Zone, string, error) {
+		i := slices.IndexFunc(old, func(z fence.Zone) bool { return z.Name == name })
+		if i < 0 {
+			return nil, "", fmt.Errorf("no drawn zone is called %.80q; those from --geofence go only with a restart", name)
+		}
+		what := "the operator removed " + describeZone(old[i])
+		return slices.Delete(old, i, i+1), what, nil
+	})
+}
+
+func describeZone(z fence.Zone) string {
+	if z.KeepIn {
+		return fmt.Sprintf("the keep-in zone %q", z.Name)
+	}
+	return fmt.Sprintf("the keep-out zone %q", z.Name)
+}
+
+// unusedName numbers a name that is empty or taken, since a zone is removed by its name.
+func unusedName(wanted string, zones []fence.Zone) string {
+	name, stem := wanted, fmt.Sprintf("%.70s", wanted)
+	if stem == "" {
+		stem = "zone"
+	}
+	for n := 1; name == "" || slices.ContainsFunc(zones, func(z fence.Zone) bool { return z.Name == name }); n++ {
+		name = fence.CleanName(fmt.Sprintf("%s %d", stem, n))
+	}
+	return name
+}
+
+// redraw puts a change on the disk before it binds, so that what the operator sees is what a restart brings back.
+func (g *Gate) redraw(change func([]fence.Zone) (zones []fence.Zone, what string, err error)) error {
+	first := kept[drawn](g.crafts[0])
+	first.editing.Lock()
+	defer first.editing.Unlock()
+	if _, err := g.loadDrawn(); err != nil {
+		return err // it may hold zones that would be lost
+	}
+	zones, what, err := change(first.zones.Load().Zones())
+	if err != nil {
+		return err
+	}
+	whole, err := g.checkDrawn(zones)
+	if err != nil {
+		return err
+	}
+	document := drawnDocument{Version: drawnVersion, Zones: []drawnZone{}}
+	for _, z := range whole.Zones() {
+		document.Zones = append(document.Zones, drawnZone(z))
+	}
+	if err := g.saveDrawn(document); err != nil {
+		return fmt.Errorf("the fence is unchanged, since it could not be saved: %w; free or mend the disk", err)
+	}
+	for _, c := range g.crafts {
+		kept[drawn](c).zones.Store(whole)
+		c.Alert("geofence.changed", what)
+	}
+	g.recordSoon(audit.Record{Kind: "event", Caller: string(state.Operator), Outcome: "geofence.drawn", Message: what, Detail: document.Zones})
+	return nil
+}
+
+// checkDrawn also refuses zones that leave a vehicle no ground in common with those of the settings.
+func (g *Gate) checkDrawn(zones []fence.Zone) (*fence.Fence, error) {
+	if len(zones) == 0 {
+		return nil, nil
+	}
+	checked := map[*fence.Fence]bool{nil: true}
+	for _, c := range g.crafts {
+		if own := c.base.Zones; !checked[own] {
+			checked[own] = true
+			if _, err := fence.New(append(own.Zones(), zones...)); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return fence.New(zones)
+}
+
+func (g *Gate) saveDrawn(document drawnDocument) error {
+	f, err := os.CreateTemp(g.stateDir, ".new-*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(f.Name())
+	if err := errors.Join(json.NewEncoder(f).Encode(document), f.Sync(), f.Close()); err != nil {
+		return err
+	}
+	return os.Rename(f.Name(), filepath.Join(g.stateDir, drawnFile))
+}
+
+func (g *Gate) loadDrawn() (*fence.Fence, error) {
+	path := filepath.Join(g.stateDir, drawnFile)
+	data, err := textfile.ReadFile(path, maxDrawnBytes)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	var zones *fence.Fence
+	if err == nil {
+		zones, err = parseDrawn(data)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("the drawn zones in %s cannot be read (%w); mend or remove that file", path, err)
+	}
+	return zones, nil
+}
+
+func parseDrawn(data []byte) (*fence.Fence, error) {
+	var document drawnDocument
+	switch err := json.Unmarshal(data, &document); {
+	case err != nil:
+		return nil, err
+	case document.Version != drawnVersion:
+		return nil, fmt.Errorf("it has version %d, and this mavgate reads version %d", document.Version, drawnVersion)
+	case len(document.Zones) == 0:
+		return nil, nil
+	}
+	zones := make([]fence.Zone, len(document.Zones))
+	for i, z := range document.Zones {
+		zones[i] = fence.Zone(z)
+	}
+	return fence.New(zones)
+}
+
+// restoreFence locks agents out when the zones are lost. It does not stop the start, as an aircraft may be in the air.
+func (g *Gate) restoreFence(c *craft) {
+	zones, err := g.loadDrawn()
+	if err != nil {
+		c.Lock(err.Error())
+	}
+	kept[drawn](c).zones.Store(zones)
+}
