@@ -28,10 +28,10 @@ type optionalFirmware struct{}
 // IsBool keeps the parser from demanding a value.
 func (optionalFirmware) IsBool() bool { return true }
 
-// Decode takes the next word if that is not a flag.
+// Decode takes the next word if that is not a flag, a task or a file.
 func (optionalFirmware) Decode(ctx *kong.DecodeContext, target reflect.Value) error {
 	name := sim.ArduPilot.String()
-	if next := ctx.Scan.Peek(); !next.IsEOL() && next.IsValue() {
+	if next := ctx.Scan.Peek(); next.Type == kong.FlagValueToken || !next.IsEOL() && next.IsValue() && !strings.ContainsAny(next.String(), " ./\\") {
 		name = ctx.Scan.Pop().String()
 	}
 	target.Set(reflect.ValueOf(&name))

@@ -182,8 +182,15 @@ func (s *Session) sendApproved(ctx context.Context, r request) (Reply, error) {
 		summary = cmp.Or(summary, f.Cause)
 		s.Note("waiting for the operator to answer request %s: %s", f.ApprovalID, summary)
 		done := s.Waiting()
-		s.Approval(ctx, f.ApprovalID, summary)
+		lasts, cancel := context.WithTimeout(ctx, gate.ApprovalWaits)
+		s.Approval(lasts, f.ApprovalID, summary)
+		expired := lasts.Err() != nil
+		cancel()
 		done()
+		if expired {
+			return withAlertsOf(reply, Failure("approval.unanswered", "do not ask again; tell your human",
+				"nothing was sent: the operator did not answer within %s", gate.ApprovalWaits)), context.Cause(ctx)
+		}
 		unseen := reply
 		reply, err = s.send(ctx, r)
 		reply = withAlertsOf(unseen, reply)

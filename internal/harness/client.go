@@ -34,21 +34,32 @@ type Reply struct {
 	Images  [][]byte
 }
 
-// Client is a [Server] at the far end of an MCP transport.
+// maxTools bounds a server's list.
+const maxTools = 1000
+
+// Client is a [Server] at the far end of an MCP transport. It is safe for concurrent use.
 type Client struct {
-	session *mcp.ClientSession
-	tools   []llm.Tool
-	first   atomic.Pointer[string]
+	instructions string
+	tools        []llm.Tool
+	vehicles     atomic.Pointer[[]string]
+	// redial is nil for a transport that can be used only once.
+	redial  func() mcp.Transport
+	current atomic.Pointer[mcp.ClientSession]
+	broken  atomic.Bool
 }
 
 // Connect joins a server and reads its list.
 func Connect(ctx context.Context, via mcp.Transport) (*Client, error) {
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "mavgate-harness", Version: version.String()}, nil).Connect(ctx, via, nil)
+	session, err := connect(ctx, via)
 	if err != nil {
 		return nil, err
 	}
-	c := &Client{session: session}
+	c := &Client{instructions: session.InitializeResult().Instructions}
+	c.current.Store(session)
 	for t, err := range session.Tools(ctx, nil) {
+		if len(c.tools) == maxTools {
+			err = fmt.Errorf("the server has more than %d", maxTools)
+		}
 		if err != nil {
 			_ = session.Close()
 			return nil, fmt.Errorf("listing the tools: %w", err)
@@ -59,8 +70,38 @@ func Connect(ctx context.Context, via mcp.Transport) (*Client, error) {
 	return c, nil
 }
 
+// Dial is Connect for a server across a network. When the connection breaks, the next call makes a new one.
+func Dial(ctx context.Context, via func() mcp.Transport) (*Client, error) {
+	c, err := Connect(ctx, via())
+	if err == nil {
+		c.redial = via
+	}
+	return c, err
+}
+
+func connect(ctx context.Context, via mcp.Transport) (*mcp.ClientSession, error) {
+	return mcp.NewClient(&mcp.Implementation{Name: "mavgate-harness", Version: version.String()}, nil).Connect(ctx, via, nil)
+}
+
+// use runs one exchange, on a new connection if the last one was closed under us.
+func use[R any](ctx context.Context, c *Client, exchange func(*mcp.ClientSession) (R, error)) (r R, err error) {
+	if c.redial != nil && c.broken.Swap(false) {
+		session, err := connect(ctx, c.redial())
+		if err != nil {
+			c.broken.Store(true)
+			return r, err
+		}
+		go c.current.Swap(session).Close() //nolint:errcheck // it is broken already, and may take its time
+	}
+	session := c.current.Load()
+	if r, err = exchange(session); (errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, mcp.ErrSessionMissing)) && session == c.current.Load() {
+		c.broken.Store(true)
+	}
+	return r, err
+}
+
 // Instructions implements [Server].
-func (c *Client) Instructions() string { return c.session.InitializeResult().Instructions }
+func (c *Client) Instructions() string { return c.instructions }
 
 // Tools implements [Server].
 func (c *Client) Tools() []llm.Tool { return c.tools }
@@ -71,7 +112,7 @@ func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessag
 	if len(arguments) > 0 {
 		params.Arguments = arguments
 	}
-	result, err := c.session.CallTool(ctx, params)
+	result, err := use(ctx, c, func(s *mcp.ClientSession) (*mcp.CallToolResult, error) { return s.CallTool(ctx, params) })
 	if err != nil {
 		return Reply{}, err
 	}
@@ -92,13 +133,17 @@ func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessag
 const resourceRoot = "mavgate://vehicles/"
 
 // Read implements [Server].
-func (c *Client) Read(ctx context.Context, vehicle, resource string) (_ json.RawMessage, err error) {
+func (c *Client) Read(ctx context.Context, vehicle, resource string) (json.RawMessage, error) {
 	if vehicle == "" {
-		if vehicle, err = c.firstVehicle(ctx); err != nil {
+		ids, err := c.Vehicles(ctx)
+		if err != nil {
 			return nil, err
 		}
+		vehicle = ids[0]
 	}
-	result, err := c.session.ReadResource(ctx, &mcp.ReadResourceParams{URI: resourceRoot + vehicle + "/" + resource})
+	result, err := use(ctx, c, func(s *mcp.ClientSession) (*mcp.ReadResourceResult, error) {
+		return s.ReadResource(ctx, &mcp.ReadResourceParams{URI: resourceRoot + vehicle + "/" + resource})
+	})
 	if err != nil {
 		return nil, err
 	}
@@ -108,22 +153,25 @@ func (c *Client) Read(ctx context.Context, vehicle, resource string) (_ json.Raw
 	return json.RawMessage(result.Contents[0].Text), nil
 }
 
-func (c *Client) firstVehicle(ctx context.Context) (string, error) {
-	if id := c.first.Load(); id != nil {
-		return *id, nil
+// Vehicles lists a mavgate's vehicles, from its resources.
+func (c *Client) Vehicles(ctx context.Context) (ids []string, _ error) {
+	if known := c.vehicles.Load(); known != nil {
+		return *known, nil
 	}
-	for r, err := range c.session.Resources(ctx, nil) {
+	for r, err := range c.current.Load().Resources(ctx, nil) {
 		if err != nil {
-			return "", err
+			return nil, fmt.Errorf("listing the vehicles: %w", err)
 		}
-		if rest, ok := strings.CutPrefix(r.URI, resourceRoot); ok {
-			id, _, _ := strings.Cut(rest, "/")
-			c.first.Store(&id)
-			return id, nil
+		if rest, ours := strings.CutPrefix(r.URI, resourceRoot); ours && strings.HasSuffix(rest, "/telemetry") {
+			ids = append(ids, strings.TrimSuffix(rest, "/telemetry"))
 		}
 	}
-	return "", errors.New("this MCP server lists no vehicle, so it is not a mavgate")
+	if len(ids) == 0 {
+		return nil, errors.New("this MCP server lists no vehicle; check that it is a mavgate, and has one")
+	}
+	c.vehicles.Store(&ids)
+	return ids, nil
 }
 
 // Close ends the connection.
-func (c *Client) Close() error { return c.session.Close() }
+func (c *Client) Close() error { return c.current.Load().Close() }

@@ -85,7 +85,8 @@ const (
 	Noted    Kind = "note"
 	Ended    Kind = "end"
 	Told     Kind = "user"     // a later message to the model: the human's, or with ByHarness a reminder
-	Securing Kind = "securing" // the task is over, and the harness sees the aircraft safe
+	Over     Kind = "over"     // the task is over, and what follows is the securing
+	Securing Kind = "securing" // what the harness did, or found, as it saw the aircraft safe
 )
 
 // Event is one thing that happened in a run. Its kind says which fields are set.

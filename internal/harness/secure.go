@@ -2,6 +2,7 @@ package harness
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,6 +65,7 @@ type guard struct {
 
 // secure leaves the aircraft safe, and says what that took.
 func (s *Session) secure(ctx context.Context) string {
+	s.Emit(Event{Kind: Over})
 	if !s.commanded {
 		return "" // whatever it is doing is someone else's business
 	}
@@ -107,10 +109,8 @@ func (s Sight) descends() bool { return s.Mode == state.Return || s.Mode == stat
 
 // say reports something, once.
 func (g *guard) say(text string) {
-	for _, said := range g.report {
-		if said == text {
-			return
-		}
+	if slices.Contains(g.report, text) {
+		return
 	}
 	g.report = append(g.report, text)
 	g.Emit(Event{Kind: Securing, Text: text})

@@ -69,6 +69,9 @@ func (s *Session) Budgeted(ctx context.Context) (context.Context, context.Cancel
 	return context.WithTimeoutCause(ctx, s.Budget.Time, Stop(BudgetSpent, "the budget of %s is spent; raise it with --max-time", s.Budget.Time))
 }
 
+// Commanded reports whether a command of this run may have reached the aircraft.
+func (s *Session) Commanded() bool { return s.commanded }
+
 // Emit tells the run's listener.
 func (s *Session) Emit(e Event) {
 	if s.OnEvent != nil {

@@ -19,15 +19,17 @@ const longestLook = 10 * time.Second
 type Sight struct {
 	Connected bool `json:"connected"`
 	// Simulated is set for mavgate's built-in simulator, and ReadOnly when no command is allowed.
-	Simulated bool       `json:"built_in_simulator"`
-	ReadOnly  bool       `json:"readonly"`
-	Mode      state.Word `json:"flight_mode"`
-	Armed     *bool      `json:"armed"`
-	InAir     *bool      `json:"in_air"`
-	Height    *float64   `json:"relative_altitude_m"`
-	East      *float64   `json:"east_m"`
-	North     *float64   `json:"north_m"`
-	Battery   *float64   `json:"battery_percent"`
+	Simulated bool `json:"built_in_simulator"`
+	ReadOnly  bool `json:"readonly"`
+	// Approval says who allows a launch: confirm or operator.
+	Approval string     `json:"approval"`
+	Mode     state.Word `json:"flight_mode"`
+	Armed    *bool      `json:"armed"`
+	InAir    *bool      `json:"in_air"`
+	Height   *float64   `json:"relative_altitude_m"`
+	East     *float64   `json:"east_m"`
+	North    *float64   `json:"north_m"`
+	Battery  *float64   `json:"battery_percent"`
 	// Control is agent, operator, monitor, failsafe or pilot.
 	Control string `json:"control"`
 	// Order is the latest, if there was one.
@@ -52,7 +54,8 @@ func Look(ctx context.Context, gate Server, vehicle string) (Sight, error) {
 		return Sight{}, fmt.Errorf("mavgate gave no status of the vehicle: %w", err)
 	}
 	t := v.Telemetry
-	s := Sight{Connected: v.Connected, Simulated: v.Simulated, ReadOnly: v.Guardrails.ReadOnly, Armed: t.Armed, InAir: t.InAir, Control: v.Control}
+	s := Sight{Connected: v.Connected, Simulated: v.Simulated, ReadOnly: v.Guardrails.ReadOnly, Approval: v.Guardrails.Approval,
+		Armed: t.Armed, InAir: t.InAir, Control: v.Control}
 	if t.Mode != nil {
 		s.Mode = *t.Mode
 	}
