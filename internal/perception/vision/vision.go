@@ -39,3 +39,8 @@ type Detector interface {
 	Detect(ctx context.Context, f Frame, labels []string) ([]Box, error)
 	Close() error
 }
+
+// Vocabulary is a Detector that knows only these labels, and so can say nothing of any other.
+type Vocabulary interface {
+	Labels() []string
+}
