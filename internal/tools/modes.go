@@ -16,6 +16,18 @@ type setModeArgs struct {
 	Mode state.Word `json:"mode" enum:"HOLD,RTL,LAND"`
 }
 
+func (a setModeArgs) action(s *state.Snapshot) action.Action {
+	switch {
+	case a.Mode == state.Return:
+		return action.Return{}
+	case a.Mode == state.Land:
+		return action.Land{}
+	case s.Disarmed():
+		return action.Park{}
+	}
+	return action.Hold{}
+}
+
 type modeSelected struct {
 	Mode state.Word `json:"flight_mode"`
 	Next string     `json:"next,omitempty"`
@@ -25,15 +37,7 @@ var setMode = prepared(spec{Name: "set_mode", Tier: action.Fly, Idempotent: true
 	Description: "Select a flight mode that is safe with no pilot: the same as hold, return_to_launch and land, and HOLD works on the ground too. " +
 		"takeoff, fly_mission and the stream tools select their own modes; for a pilot's mode, see hand_to_pilot."},
 	func(_ context.Context, c *invocation, a setModeArgs) (action.Action, error) {
-		switch s := c.view.Snapshot(); {
-		case a.Mode == state.Return:
-			return action.Return{}, nil
-		case a.Mode == state.Land:
-			return action.Land{}, nil
-		case s.Disarmed():
-			return action.Park{}, nil
-		}
-		return action.Hold{}, nil
+		return a.action(new(c.view.Snapshot())), nil
 	},
 	func(o gate.Outcome, _ *invocation) modeSelected {
 		r := modeSelected{Mode: state.Hold, Next: "not finished: call wait"}

@@ -57,16 +57,16 @@ func (a streamPositionArgs) check() error {
 	return nil
 }
 
-var streamPosition = prepared(spec{Name: "stream_position", Tier: action.Fly, Idempotent: true, Keywords: "offboard guided setpoint ned global trajectory",
+var streamPosition = command(spec{Name: "stream_position", Tier: action.Fly, Idempotent: true, Keywords: "offboard guided setpoint ned global trajectory",
 	Description: "Fly straight to a point on streamed offboard position setpoints. goto_offset does the same with no stream, and is safer on a poor link." + thenHolds},
-	func(_ context.Context, _ *invocation, a streamPositionArgs) (action.Action, error) {
+	func(a streamPositionArgs) action.Action {
 		p := &action.Pursuit{To: state.Point{Height: a.Height}, Speed: a.Speed, FeedsVelocity: a.Feed == "velocity" || a.Feed == "acceleration", FeedsAcceleration: a.Feed == "acceleration"}
 		if a.East != nil {
 			p.Offset = &action.Vector{East: *a.East, North: *a.North}
 		} else {
 			p.To.LatLon = geo.LatLon{Lat: *a.Lat, Lon: *a.Lon}
 		}
-		return action.Stream{Pursuit: p, Seconds: longestWay, Heading: a.Heading}, nil
+		return action.Stream{Pursuit: p, Seconds: longestWay, Heading: a.Heading}
 	}, reportStream)
 
 type streamVelocityArgs struct {
