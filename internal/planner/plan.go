@@ -14,6 +14,7 @@ import (
 
 	"mavgate/internal/spell"
 	"mavgate/internal/textfile"
+	"mavgate/internal/tools"
 )
 
 // Version is that of the file format.
@@ -22,7 +23,7 @@ const Version = 1
 // Limits on a plan.
 const (
 	MaxBytes = 200 << 10
-	MaxSteps = 100
+	MaxSteps = tools.MaxPlanSteps
 )
 
 // Plan is a flight as tool calls, each of which is finished before the next.
