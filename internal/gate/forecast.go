@@ -22,6 +22,8 @@ type Forecast struct {
 	Limits safety.Limits
 	// Adrift is set while the vehicle's place cannot be foreseen. State then has the last that could.
 	Adrift bool
+	// Guessed is set while its place rests on a guess at its heading. The rules are applied to that all the same.
+	Guessed bool
 	// Time and Way are estimates, which leave out what is flown adrift.
 	Time time.Duration
 	Way  geo.Meters
@@ -29,7 +31,9 @@ type Forecast struct {
 	view View
 	// strayed is set after a launch from a place that is not known, which is then home.
 	strayed bool
-	flights []flight
+	// unsteered is set while the nose points wherever a mission has left it.
+	unsteered bool
+	flights   []flight
 	// recording is set while the last of flights is still being added to.
 	recording bool
 }
@@ -60,14 +64,15 @@ func (v View) Forecast(ctx context.Context) *Forecast {
 func (f *Forecast) Try(r Request, fixed bool) Verdict {
 	a, covered := f.view.craft.grants.apply(&r, &f.State)
 	a, partial := unprepared(a)
-	blind := f.Adrift && action.Steers(a)
-	if blind && fixed && !f.strayed {
+	unsure := action.Steers(a) && (f.Adrift || f.Guessed)
+	if f.Adrift && fixed && !f.strayed {
 		f.joinCourse(a)
 	}
+	f.doubt(a, fixed)
 	a, _ = settle(a, &f.State, f.Limits)
 	_, mission := a.(action.FlyMission)
 	in := safety.Input{Action: a, State: &f.State, Limits: f.Limits, Confirmed: covered || mission && f.armedByPlan()}
-	v := Verdict{Tier: in.Tier(), Partial: partial || blind}
+	v := Verdict{Tier: in.Tier(), Partial: partial || unsure || f.Guessed && action.Steers(a)}
 	refusals := safety.CheckAll(in)
 	if _, streams := a.(action.Stream); partial && !streams || f.Adrift && action.Steers(a) {
 		refusals = slices.DeleteFunc(refusals, func(r *fault.Fault) bool { return !holdsAnywhere(r.Rule) })
@@ -81,6 +86,26 @@ func (f *Forecast) Try(r Request, fixed bool) Verdict {
 		v.Refusal = refusals[0]
 	}
 	return v
+}
+
+// doubt keeps track of what rests on the heading after a mission, which the firmware chooses and may not have reached.
+func (f *Forecast) doubt(a action.Action, fixed bool) {
+	byNose, heading := false, (*geo.Degrees)(nil)
+	switch a := a.(type) {
+	case action.Move:
+		byNose = a.Forward != 0 || a.Right != 0
+	case action.Turn:
+		heading = &a.Heading
+	case action.Goto:
+		heading = a.Heading
+	case action.GotoOffset:
+		heading = a.Heading
+	case action.FlyMission, action.Orbit, action.Return:
+		_, returns := a.(action.Return)
+		f.Guessed, f.unsteered = (f.Guessed || f.unsteered) && !fixed && !returns, true
+		return
+	}
+	f.Guessed, f.unsteered = (f.Guessed || f.unsteered && byNose) && !fixed, f.unsteered && heading == nil
 }
 
 // unprepared gives an action as it can be judged without the readings that the gate takes from the vehicle first.
@@ -100,7 +125,9 @@ func holdsAnywhere(rule string) bool {
 }
 
 // armedByPlan reports whether the forecast has armed the vehicle, whose confirmation then covers a mission.
-func (f *Forecast) armedByPlan() bool { return f.State.Arming.Count == supposedArming && !f.State.Disarmed() }
+func (f *Forecast) armedByPlan() bool {
+	return f.State.Arming.Count == supposedArming && !f.State.Disarmed()
+}
 
 // joinCourse supposes that the vehicle has got to the first point of an action, so that all but the way there can be judged.
 func (f *Forecast) joinCourse(a action.Action) {

@@ -53,14 +53,18 @@ func TestTheCheckForeseesWhatTheFlightDoes(t *testing.T) {
 	}
 }
 
+// compare flies a plan whatever its check says. Like the executor, it checks the rest again at a step that could not be foreseen.
 func compare(t *testing.T, f *flighttest.Flight, plan Plan) {
-	f.AwaitReady()
 	var check tools.PlanCheck
-	if err := json.Unmarshal([]byte(f.Call("check_plan", `{"steps": %s}`, compact(plan.Steps)).Text), &check); err != nil {
-		t.Fatal(err)
-	}
+	first := 0
 	for i, step := range plan.Steps {
-		if !check.Passes && check.Problems[0].Step == i+1 {
+		if i == 0 || check.Steps[i-first].Checked == tools.Partly {
+			first, check = i, tools.PlanCheck{}
+			if err := json.Unmarshal([]byte(f.Call("check_plan", `{"steps": %s}`, compact(plan.Steps[i:])).Text), &check); err != nil {
+				t.Fatal(err)
+			}
+		}
+		if !check.Passes && first+check.Problems[0].Step == i+1 {
 			f.Refused(check.Problems[0].Rule, step.Tool, "%s", step.Arguments)
 			t.Logf("both refused by %s", check.Problems[0].Rule)
 			return

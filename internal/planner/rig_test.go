@@ -53,7 +53,6 @@ func newRig(t *testing.T, f *flighttest.Flight, o tools.Options) *rig {
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _, _ = client.Close(), server.Close() })
-	f.AwaitReady()
 	r := &rig{Flight: f, t: t}
 	r.run = harness.Run{Task: "the task", Gate: client, OnEvent: func(e harness.Event) {
 		t.Logf("%s %d %s %.200s %.400s", e.Kind, e.Step, e.Tool, e.Arguments, e.Text)

@@ -63,7 +63,7 @@ var streamPosition = command(spec{Name: "stream_position", Tier: action.Fly, Ide
 		p := &action.Pursuit{To: state.Point{Height: a.Height}, Speed: a.Speed, FeedsVelocity: a.Feed == "velocity" || a.Feed == "acceleration", FeedsAcceleration: a.Feed == "acceleration"}
 		if a.East != nil {
 			p.Offset = &action.Vector{East: *a.East, North: *a.North}
-		} else {
+		} else if a.Lat != nil {
 			p.To.LatLon = geo.LatLon{Lat: *a.Lat, Lon: *a.Lon}
 		}
 		return action.Stream{Pursuit: p, Seconds: longestWay, Heading: a.Heading}

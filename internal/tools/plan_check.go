@@ -136,7 +136,7 @@ func estimateOf(f *gate.Forecast) *PlanEstimate {
 	if b := batteryOf(&f.State); b != nil {
 		e.Battery = b.Percent
 	}
-	if p, located := f.State.Fix(); located && !f.Adrift {
+	if p, located := f.State.Fix(); located && !f.Adrift && !f.Guessed {
 		e.End = &geo.LatLon{Lat: round(p.At.Lat, 7), Lon: round(p.At.Lon, 7)}
 	}
 	return e

@@ -47,8 +47,6 @@ func (w *planWalk) step(ctx context.Context, step planStep) (CheckedStep, error)
 	switch r.Note = in.note; {
 	case err != nil:
 		return r, err
-	case v.Refusal != nil:
-		return r, v.Refusal
 	case v.Needless:
 		r.Checked = Needless
 	case !v.Partial:
@@ -56,6 +54,9 @@ func (w *planWalk) step(ctx context.Context, step planStep) (CheckedStep, error)
 	}
 	if v.Tier == action.Critical {
 		r.Note = joinNotes(r.Note, "it will wait for the operator's approval")
+	}
+	if v.Refusal != nil {
+		return r, v.Refusal
 	}
 	return r, nil
 }
