@@ -142,7 +142,7 @@ func TestTheModelIsNotAskedToMendWhatNoPlanCan(t *testing.T) {
 func TestAPlanCanBeTriedButNotFlownWhileReadOnly(t *testing.T) {
 	once(t, flighttest.Setup{Limits: func(l *safety.Limits) { l.ReadOnly = true }}, func(r *rig) {
 		var saved Plan
-		r.ends(r.fly(Options{DryRun: true, OnPlan: func(p Plan) { saved = p }}, answer(launch, "land")), harness.Finished)
+		r.ends(r.fly(Options{DryRun: true, OnPlan: func(p Plan) error { saved = p; return nil }}, answer(launch, "land")), harness.Finished)
 		if r.noted("could not be flown now"); saved.Task != "the task" || len(saved.Steps) != 2 {
 			r.t.Errorf("the plan to save is %s", saved.JSON())
 		}

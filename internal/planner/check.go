@@ -68,7 +68,7 @@ func (c *checked) refusal() error {
 }
 
 // announce tells what will be flown, and how far that was checked.
-func (p *pilot) announce(c *checked) {
+func (p *pilot) announce(c *checked) error {
 	plan, partly := c.plan, []string(nil)
 	plan.Steps = make([]Step, len(c.Steps))
 	for i := range plan.Steps {
@@ -88,9 +88,10 @@ func (p *pilot) announce(c *checked) {
 	if len(partly) > 0 {
 		p.Note("checked only in part, and again when its turn comes, since it depends on what happens before: step %s", strings.Join(partly, ", "))
 	}
-	if p.OnPlan != nil {
-		p.OnPlan(plan)
+	if p.OnPlan == nil {
+		return nil
 	}
+	return p.OnPlan(plan)
 }
 
 func (p *pilot) noteClamp(i int, s tools.CheckedStep) {

@@ -35,7 +35,9 @@ type doneStep struct {
 
 // fly takes a plan that has passed its check to its end, or to its first failure. An error means that the run is over.
 func (p *pilot) fly(ctx context.Context, c *checked) (*failure, error) {
-	switch p.announce(c); {
+	switch err := p.announce(c); {
+	case err != nil:
+		return nil, err
 	case c.Blocked != nil && p.DryRun:
 		p.Note("it could not be flown now: %s; %s", c.Blocked.Cause, c.Blocked.Remedy)
 		return nil, nil

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strconv"
 	"strings"
@@ -88,6 +89,16 @@ func Read(path string) (Plan, error) {
 		return Plan{}, fmt.Errorf("%q: %w", path, err)
 	}
 	return p, nil
+}
+
+// Save writes the plan as a file that does not exist yet.
+func (p Plan) Save(path string) error {
+	f, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	_, err = f.Write(p.JSON())
+	return errors.Join(err, f.Close())
 }
 
 const shape = `a plan is {"reasoning": "...", "steps": [{"tool": "takeoff", "arguments": {...}}]}`

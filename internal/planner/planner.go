@@ -18,8 +18,8 @@ type Options struct {
 	ExactHeights bool
 	// DryRun ends the run once the plan is checked. Nothing moves.
 	DryRun bool
-	// OnPlan, if set, hears each plan that has passed its check, before it is flown.
-	OnPlan func(Plan)
+	// OnPlan, if set, hears each plan that has passed its check, before it is flown. Its error ends the run.
+	OnPlan func(Plan) error
 }
 
 // Values of Options.Replans.
