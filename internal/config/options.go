@@ -42,7 +42,7 @@ type Options struct {
 	TLSCert     *string  `toml:"tls_cert" group:"Server" placeholder:"FILE" help:"Serve HTTPS with this PEM certificate chain."`
 	TLSKey      *string  `toml:"tls_key" group:"Server" placeholder:"FILE" help:"The certificate's PEM private key."`
 	AllowPublic *bool    `toml:"allow_public" group:"Server" help:"Allow a wildcard or public --http address. It also needs TLS and tokens."`
-	Toolsets    []string `toml:"toolsets" group:"Server" placeholder:"NAME" help:"Toolsets to list beside core, or all."`
+	Toolsets    []string `toml:"toolsets" group:"Server" placeholder:"NAME" help:"Toolsets to list beside core, or all; minimal lists a few in the core's place, for a small model."`
 
 	ModelOptions
 	CameraOptions

@@ -27,8 +27,9 @@ type Backend interface {
 
 // New returns a server for backend's tools, for any transport and protocol revision.
 func New(backend Backend) *mcp.Server {
+	list := backend.List()
 	server := mcp.NewServer(implementation(), &mcp.ServerOptions{
-		Instructions: tools.Instructions,
+		Instructions: tools.InstructionsFor(list),
 		// The lists never change, so no client needs to hold a stream open for news of them. The SDK
 		// answers for prompts, with an empty list, and what is answered must be declared.
 		Capabilities: &mcp.ServerCapabilities{
@@ -36,7 +37,7 @@ func New(backend Backend) *mcp.Server {
 		},
 	})
 	listed := map[string]bool{}
-	for _, t := range backend.List() {
+	for _, t := range list {
 		server.AddTool(declare(t), handle(backend, true))
 		listed[t.Name] = true
 	}
