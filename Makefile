@@ -3,39 +3,50 @@ RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Packages that share memory between goroutines. Long flights in virtual time are left out: the
 # detector would make them take minutes.
 RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... gate/internal/flightlog gate/internal/forward gate/internal/vehicle mcpserver/... statedir/... token/... tools/... transport/...)
-NODE_MODULES = e2e/ts/node_modules/.package-lock.json
+CLIENT_MODULES = e2e/ts/node_modules/.package-lock.json
+WEB_MODULES = web/node_modules/.package-lock.json
+CONSOLE = internal/console/static/app/index.html
+NPM := $(if $(wildcard web/package.json),$(shell command -v npm))
+PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build run test test-go test-clients test-firmware lint cross generate bench clean
+.PHONY: build run install dist test test-go test-clients test-console test-firmware lint generate bench clean
 
-build:
+build: $(if $(NPM),$(CONSOLE))
+	$(if $(NPM),,@echo "There is no Node.js here, so this build has no console." >&2)
 	CGO_ENABLED=0 go build -o bin/mavgate ./cmd/mavgate
 
 run: build
 	bin/mavgate serve --sim $(ARGS)
 
-test: test-go test-clients
+install: build
+	install -d '$(DESTDIR)$(PREFIX)/bin'
+	install bin/mavgate '$(DESTDIR)$(PREFIX)/bin/mavgate'
+
+dist: $(CONSOLE) build
+	packaging/dist.sh $(TARGETS)
+
+test: test-go test-clients test-console
 
 # Without cgo, as the binary is built, so that the tests, the build and the linters share their compiled packages.
 test-go:
 	CGO_ENABLED=0 go test ./...
 	$(if $(RACE),go test $(RACE) $(RACE_PACKAGES))
 
-test-clients: build $(NODE_MODULES)
+test-clients: build $(CLIENT_MODULES)
 	cd e2e/ts && npm test
+
+test-console: build $(WEB_MODULES)
+	cd web && npm test
 
 test-firmware:
 	$(if $(URL),,$(error Give the link to a real autopilot's SITL: make test-firmware URL=tcpout://127.0.0.1:5760))
 	MAVGATE_FIRMWARE_URL='$(URL)' go test -tags firmware -count=1 -timeout 60m -v -run '$(RUN)' ./internal/flighttest/firmware/
 
-lint: $(NODE_MODULES)
+lint: $(CLIENT_MODULES) $(WEB_MODULES)
 	CGO_ENABLED=0 go vet -tags firmware ./...
 	CGO_ENABLED=0 golangci-lint run
 	cd e2e/ts && npm run check
-
-cross:
-	GOOS=windows GOARCH=amd64 CGO_ENABLED=0 go build -o dist/mavgate-windows-amd64.exe ./cmd/mavgate
-	GOOS=darwin GOARCH=arm64 CGO_ENABLED=0 go build -o dist/mavgate-darwin-arm64 ./cmd/mavgate
-	GOOS=linux GOARCH=arm CGO_ENABLED=0 go build -o dist/mavgate-linux-arm ./cmd/mavgate
+	cd web && npm run check
 
 generate:
 	go generate ./...
@@ -46,7 +57,10 @@ bench:
 	go test -p 1 -run '^$$' -bench . ./...
 
 clean:
-	rm -rf bin dist e2e/ts/build e2e/ts/node_modules
+	rm -rf bin dist e2e/ts/build e2e/ts/node_modules web/build web/node_modules $(dir $(CONSOLE))
 
-$(NODE_MODULES): e2e/ts/package-lock.json
-	cd e2e/ts && npm ci --ignore-scripts
+$(CONSOLE): $(WEB_MODULES) $(wildcard web/*.html web/*.ts) $(shell find web/src -type f 2>/dev/null)
+	cd web && npm run build
+
+%/node_modules/.package-lock.json: %/package-lock.json
+	cd $* && npm ci --ignore-scripts
