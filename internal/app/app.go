@@ -98,7 +98,7 @@ func (d *daemon) openLog() error {
 		}
 		d.Log, d.closers = file, append(d.closers, file.Close)
 	}
-	d.log = slog.New(slog.NewTextHandler(d.Log, nil))
+	d.log = d.Settings.Log.Logger(d.Log)
 	slog.SetDefault(d.log) // for libraries, and for recovered panics
 	return nil
 }
@@ -153,11 +153,13 @@ func (d *daemon) serve() error {
 	for _, listener := range d.listeners {
 		go func() { failed <- server.Serve(listener) }()
 	}
-	if d.detached() {
+	if d.detached() || d.Settings.Log.JSON {
 		d.log.Info("started", "address", d.info.Address, "pid", d.info.PID, "link", d.info.Settings["url"])
 		for _, warning := range d.Settings.Warnings() {
 			d.log.Warn(warning)
 		}
+	}
+	if d.detached() {
 		go d.stopWhenIdle()
 	}
 	d.Ready(d.info, d.Settings)

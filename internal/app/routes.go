@@ -43,6 +43,7 @@ func (d *daemon) doors(box toolbox, a approver, api http.Handler) http.Handler {
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintln(w, `{"status":"ok"}`)
 	})
+	d.serveObservers(mux)
 	return guard(d.info.Instance, d.Settings.HTTP.Hosts, mux)
 }
 

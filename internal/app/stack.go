@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/gate"
 	"mavgate/internal/harness"
 	"mavgate/internal/mcpserver"
+	"mavgate/internal/metrics"
 	"mavgate/internal/mission/place"
 	"mavgate/internal/sim"
 	"mavgate/internal/tools"
@@ -24,6 +25,7 @@ type Stack struct {
 
 	settings config.Settings
 	log      *slog.Logger
+	metrics  *metrics.Metrics
 	gate     *gate.Gate
 	catalog  *tools.Catalog
 	closers  []func() error
@@ -31,8 +33,8 @@ type Stack struct {
 
 // Assemble opens a stack on a state folder that nobody else uses.
 func Assemble(s config.Settings, stateDir string, log *slog.Logger) (*Stack, error) {
-	k := &Stack{settings: s, log: log}
-	o := tools.Options{Logger: log, Files: s.Files, Places: place.New(s.Places)}
+	k := &Stack{settings: s, log: log, metrics: metrics.New()}
+	o := tools.Options{Logger: log, Observe: k.observe, Files: s.Files, Places: place.New(s.Places)}
 	err := k.openGate(stateDir)
 	if err == nil {
 		err = k.openPerception(&o)

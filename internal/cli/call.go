@@ -19,7 +19,7 @@ import (
 const callTimeout = time.Minute
 
 type callCmd struct {
-	Tool      string   `arg:"" help:"The tool's name; mavgate tools lists them."`
+	Tool      string   `arg:"" predictor:"tool" help:"The tool's name; mavgate tools lists them."`
 	Arguments []string `arg:"" optional:"" name:"NAME=VALUE" sep:"none" help:"Its arguments. Lists and objects are written as JSON."`
 	Picture   string   `placeholder:"FILE" help:"Save the picture that comes with the result."`
 }

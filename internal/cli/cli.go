@@ -110,7 +110,11 @@ func run(ctx context.Context, e *env) error {
 	for _, option := range subcommands {
 		options = append(options, option())
 	}
-	parsed, err := kong.Must(&root, options...).Parse(joinNegatives(e.args))
+	parser := kong.Must(&root, options...)
+	if completed(parser) {
+		return nil
+	}
+	parsed, err := parser.Parse(joinNegatives(e.args))
 	if err != nil {
 		return misuse(ctx, e, err)
 	}

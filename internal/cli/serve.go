@@ -24,6 +24,9 @@ func (c *serveCmd) Help() string {
 
 func (c *serveCmd) Run(ctx context.Context, e *env) error {
 	return c.runDaemon(ctx, e, app.Options{Log: e.stderr, Ready: func(d statedir.Daemon, s config.Settings) {
+		if s.Log.JSON {
+			return // a program reads this, and the log says the same
+		}
 		lines := append([]string{describe(d)}, describeFlight(d.Settings)...)
 		for _, warning := range s.Warnings() {
 			lines = append(lines, "  note     "+oneLine(warning))

@@ -59,6 +59,8 @@ type Settings struct {
 	Console    ConsoleSettings
 	Log        LogSettings
 
+	// LinkGiven is set when a source names a link.
+	LinkGiven bool
 	// Unspecified is set when no source says anything of the link or the limits.
 	Unspecified bool
 }
@@ -144,6 +146,7 @@ func resolve(sources []source) (Settings, error) {
 		if src.AllowControl != nil {
 			control = src.AllowControl
 		}
+		s.LinkGiven = s.LinkGiven || src.URL != nil || src.Tables != nil
 		s.Unspecified = s.Unspecified && src.silentOnFlight()
 	}
 	// The default follows the link that won, so a real aircraft never inherits the simulator's.

@@ -48,6 +48,11 @@ var (
 	batteryFailsafes = map[string]float64{"BATT_FS_LOW_ACT": 2, "COM_LOW_BAT_ACT": 3}
 )
 
+// ReturningValue is the value at which a link or battery failsafe brings the vehicle home.
+func ReturningValue(failsafe string) float64 {
+	return max(linkFailsafes[failsafe], batteryFailsafes[failsafe])
+}
+
 // cosmetic are the families that have no say in flight.
 var cosmetic = []string{"NTF_LED_BRIGHT", "NTF_DISPLAY_", "CAM_TRIGG_DIST", "CAM1_INTRVAL_MIN", "TRIG_INTERVAL", "TRIG_DISTANCE"}
 

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"runtime/debug"
 	"sync"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -24,6 +25,7 @@ import (
 type Catalog struct {
 	gate    *gate.Gate
 	log     *slog.Logger
+	observe func(Observed)
 	files   folder.Folder
 	places  *place.Finder
 	eyes    *perception.Eyes
@@ -55,6 +57,8 @@ type Result struct {
 // Options is what the tools need beside the gate. Any of it may be left out.
 type Options struct {
 	Logger *slog.Logger
+	// Observe hears of each call as it ends. It must not block.
+	Observe func(Observed)
 	// Files is the only folder that tools read and write. By default it is "files" in the state folder.
 	Files string
 	// Places finds named places and the height of the ground.
@@ -68,7 +72,7 @@ func New(g *gate.Gate, o Options) *Catalog {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Catalog{gate: g, log: o.Logger, places: o.Places, eyes: o.Eyes, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
+	return &Catalog{gate: g, log: o.Logger, observe: o.Observe, places: o.Places, eyes: o.Eyes, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
 }
 
 // List describes the tools of the given toolsets, or with none given, all.
@@ -95,8 +99,9 @@ func failure(err error) Result {
 
 // Call runs a tool. Whatever goes wrong, a panic included, comes back as a failure.
 func (c *Catalog) Call(ctx context.Context, call Call) Result {
-	in := &invocation{Call: call, catalog: c}
+	in, began := &invocation{Call: call, catalog: c}, time.Now()
 	r := c.guarded(in, func() Result { return c.dispatch(ctx, in) })
+	c.report(in, r, began)
 	if ctx.Err() != nil {
 		return r // nobody reads this one, so the alerts wait for the next
 	}

@@ -25,7 +25,7 @@ func (e serialPort) start(l *Link) error {
 		mode := &serial.Mode{BaudRate: e.baud}
 		port, err := serial.Open(e.device, mode)
 		if err != nil {
-			return nil, e.explain(err, serialPorts)
+			return nil, e.explain(err, SerialPorts)
 		}
 		// Whatever the system has kept is from before this connection. A
 		// device that cannot discard it is still usable.
@@ -68,9 +68,9 @@ func (e serialPort) explain(err error, ports func() []string) error {
 	return fmt.Errorf("cannot open %s as a serial port at %d baud: %w; check the device and the baud rate", e.device, e.baud, err)
 }
 
-// serialPorts lists likely ports. Outside Windows it goes by name, since the
+// SerialPorts lists likely ports. Outside Windows it goes by name, since the
 // library's own list opens ports, which resets some devices.
-func serialPorts() []string {
+func SerialPorts() []string {
 	if runtime.GOOS == "windows" {
 		ports, _ := serial.GetPortsList() // only a hint
 		return ports
