@@ -143,3 +143,19 @@ func (g *reached) waits(ctx context.Context, id string) bool {
 		return err != nil || strings.Contains(string(status), "request "+id+" was ")
 	})
 }
+
+// message gives the next line of a chat.
+func (p *person) message(ctx context.Context) (line string, more bool) {
+	for line == "" {
+		if line, more = p.read(ctx, "you> "); !more {
+			if ctx.Err() == nil && p.failed != nil {
+				p.screen.note("the chat ends, since its input cannot be read (%v); a line may have %d bytes", p.failed, maxTask)
+			}
+			return "", false
+		}
+	}
+	if !p.present {
+		p.screen.line(plain, "you> "+line)
+	}
+	return line, line != "/quit" && line != "/exit"
+}

@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"mavgate/internal/agent"
 	"mavgate/internal/config"
 	"mavgate/internal/harness"
 )
@@ -141,7 +142,9 @@ func (f pilotFlags) board(ctx context.Context, e *env, c *cockpit, want flight) 
 	case f.Vehicle != "":
 		flown = []string{f.Vehicle}
 	case len(g.vehicles) > 1 && !want.fleet:
-		return usageError{fmt.Errorf("there are %d vehicles; name one with --vehicle: %s", len(g.vehicles), names)}
+		return usageError{fmt.Errorf("there are %d vehicles; name one with --vehicle (%s), or use fly --coordinate", len(g.vehicles), names)}
+	case want.fleet && (len(g.vehicles) < 2 || len(g.vehicles) > agent.MostVehicles):
+		return usageError{fmt.Errorf("--coordinate is for 2 to %d vehicles, and there are %d; try --sim --vehicles 3", agent.MostVehicles, len(g.vehicles))}
 	}
 	sight, err := g.await(ctx, flown, c.screen)
 	if err != nil {
@@ -210,7 +213,7 @@ func describeOutcome(o harness.Outcome) string {
 	}
 	add("model says", o.Claim)
 	add("telemetry", o.Observed)
-	add("harness", oneLine(o.Secured))
+	add("harness", o.Secured)
 	cost := fmt.Sprintf("%s (%d refused) in %s", plural(o.Calls, "call"), o.Refusals, o.Took.Round(100*time.Millisecond))
 	if o.Turns > 0 {
 		cost = fmt.Sprintf("%s, %s; %d tokens in (%d cached), %d out", plural(o.Turns, "turn"), cost, o.Usage.Input, o.Usage.Cached, o.Usage.Output)

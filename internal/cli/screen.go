@@ -45,8 +45,10 @@ type screen struct {
 	coloured bool
 	// several is set, before the run, when several pilots share the screen.
 	several bool
-	wake    chan struct{}
-	done    chan struct{}
+	// whole is set when nothing flies, and so nothing need be dropped for a slow reader.
+	whole bool
+	wake  chan struct{}
+	done  chan struct{}
 
 	mu        sync.Mutex
 	unwritten []byte
@@ -81,7 +83,7 @@ func newScreen(w io.Writer) *screen {
 
 // write needs the lock, as do redraw and endLine.
 func (s *screen) write(text string) {
-	if s.closed || len(s.unwritten) > maxUnwritten {
+	if s.closed || len(s.unwritten) > maxUnwritten && !s.whole {
 		return
 	}
 	s.unwritten = append(s.unwritten, text...)

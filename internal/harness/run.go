@@ -45,6 +45,10 @@ type Run struct {
 	Next func(ctx context.Context) (string, bool)
 	// NoReminders lets a model finish with an order running or the aircraft in the air, and not be told so.
 	NoReminders bool
+	// HandsOver is set for one agent of several. If it finishes, its aircraft is left for [Session.Secure], or for the next task.
+	HandsOver bool
+	// Closing, if set, ends a run that has several aircraft: it secures them, having called over, and completes the outcome.
+	Closing func(ctx context.Context, o *Outcome, over func())
 }
 
 // Safeguard says how an aircraft is left safe.
@@ -67,7 +71,7 @@ type Budget struct {
 	// Tokens counts output, and input that the provider did not have in its cache.
 	Tokens int
 	Time   time.Duration
-	// Context is the model's window, in tokens.
+	// Context is the most of the model's window that a conversation may fill, in tokens.
 	Context int
 }
 

@@ -63,13 +63,12 @@ type guard struct {
 	report  []string
 }
 
-// secure leaves the aircraft safe, and says what that took.
-func (s *Session) secure(ctx context.Context) string {
-	s.Emit(Event{Kind: Over})
-	if !s.commanded {
+// Secure leaves the aircraft safe after an end of this kind, and says what that took. End calls it, except with HandsOver.
+func (s *Session) Secure(ctx context.Context, end End) string {
+	if !s.commanded || s.OnStop == HandsOff {
 		return "" // whatever it is doing is someone else's business
 	}
-	g := &guard{Session: s, want: s.safeguard(), seen: time.Now()}
+	g := &guard{Session: s, want: s.safeguard(end), seen: time.Now()}
 	if s.unsure && g.want != "" {
 		// The call that was cut off may yet start something. A hold overtakes it.
 		if sight, err := s.Look(ctx); err != nil || !sight.Taken() && !sight.comingDown() {
@@ -87,8 +86,8 @@ func (s *Session) secure(ctx context.Context) string {
 	return strings.Join(g.report, "; ")
 }
 
-func (s *Session) safeguard() string {
-	switch end := s.outcome.End; {
+func (s *Session) safeguard(end End) string {
+	switch {
 	case end == Finished:
 		return ""
 	case s.OnStop == Hold, s.OnStop == Usual && end == Interrupted && !s.Stays:

@@ -94,6 +94,15 @@ func (s *Session) Waiting() (done func()) {
 	return func() { s.Thinking(false) }
 }
 
+// Prepare readies the model for its first request, before anything is armed, and gives the window that the run may fill.
+func (s *Session) Prepare(ctx context.Context, first llm.Request) (window int, err error) {
+	defer s.Waiting()()
+	if window, err = llm.Prepare(ctx, s.Model, first); err != nil {
+		return 0, cmp.Or(context.Cause(ctx), error(providerError{err}))
+	}
+	return min(window, s.Budget.Context), nil
+}
+
 // Ask has the model take one turn, if the budget allows. A provider's error is wrapped, so errors.Is finds it.
 func (s *Session) Ask(ctx context.Context, r llm.Request) (llm.Turn, error) {
 	if err := cmp.Or(context.Cause(ctx), s.spent()); err != nil {
@@ -101,6 +110,11 @@ func (s *Session) Ask(ctx context.Context, r llm.Request) (llm.Turn, error) {
 	}
 	if r.OnText == nil && r.Schema == nil {
 		r.OnText = func(piece string) { s.Emit(Event{Kind: Spoke, Text: piece}) }
+	}
+	if r.OnRetry == nil {
+		r.OnRetry = func(err error, wait time.Duration) {
+			s.Note("asking the model again in %s: %v", wait.Round(100*time.Millisecond), err)
+		}
 	}
 	asked, done := time.Now(), s.Waiting()
 	turn, err := s.Model.Complete(ctx, r)
@@ -136,22 +150,35 @@ func (s *Session) End(ctx context.Context, claim string, err error) Outcome {
 		err = s.seeOut(ctx)
 	}
 	s.outcome.Claim = claim
-	s.outcome.End, s.outcome.Why = endOf(ctx, err)
-	ctx = context.WithoutCancel(ctx)
-	if s.OnStop != HandsOff {
-		s.outcome.Secured = s.secure(ctx)
-	}
-	if sight, err := s.Look(ctx); err != nil {
-		s.outcome.Observed = "unknown: " + err.Error()
+	s.outcome.End, s.outcome.Why = EndOf(ctx, err)
+	over := func() { s.Emit(Event{Kind: Over}) }
+	if s.Closing != nil {
+		s.Closing(ctx, &s.outcome, over)
 	} else {
-		s.outcome.Observed, s.outcome.Final = sight.String(), &sight
+		over()
+		s.close(context.WithoutCancel(ctx))
 	}
 	s.outcome.Took = time.Since(s.started)
 	s.Emit(Event{Kind: Ended, Outcome: new(s.outcome)})
 	return s.outcome
 }
 
-func endOf(ctx context.Context, err error) (_ End, why string) {
+func (s *Session) close(ctx context.Context) {
+	if !s.HandsOver || s.outcome.End != Finished {
+		s.outcome.Secured = s.Secure(ctx, s.outcome.End)
+	}
+	if sight, err := s.Look(ctx); err != nil {
+		s.outcome.Observed = "unknown: " + err.Error()
+	} else {
+		s.outcome.Observed, s.outcome.Final = sight.String(), &sight
+	}
+}
+
+// TakeOver makes this run answer for what an earlier one, which has ended, did with the same aircraft.
+func (s *Session) TakeOver(earlier *Session) { s.commanded = earlier.commanded }
+
+// EndOf says how an error ends a run.
+func EndOf(ctx context.Context, err error) (_ End, why string) {
 	if err == nil {
 		return Finished, ""
 	}

@@ -60,6 +60,18 @@ func CreateTrace(stateDir string, secrets ...string) (*Trace, error) {
 	return t, nil
 }
 
+// Traces lists the traces of a state folder, oldest first.
+func Traces(stateDir string) (files []string) {
+	dir := filepath.Join(stateDir, TraceFolder)
+	entries, _ := os.ReadDir(dir) // no folder, no traces
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) == ".jsonl" {
+			files = append(files, filepath.Join(dir, entry.Name()))
+		}
+	}
+	return files
+}
+
 // Path is the trace's file.
 func (t *Trace) Path() string { return t.file.Name() }
 
