@@ -25,6 +25,7 @@ type Value struct {
 	Line    int
 	Key     string // in its object
 	Kind    byte   // Object, Array, or 0 for a scalar
+	Quoted  bool   // a scalar that is a string
 	Text    string // of a scalar; "" for null
 	Members []*Value
 }
@@ -181,7 +182,7 @@ func (t *treeBuilder) value(key string, depth int) (*Value, error) {
 		v.Kind = c
 		return v, t.members(v, depth)
 	case '"':
-		v.Text = t.quoted()
+		v.Text, v.Quoted = t.quoted(), true
 	default:
 		start := t.at
 		for t.at < len(t.text) && t.text[t.at] > ' ' && t.text[t.at] != ',' && t.text[t.at] != ']' && t.text[t.at] != '}' {
