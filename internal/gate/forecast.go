@@ -48,9 +48,9 @@ type Verdict struct {
 	Needless bool
 }
 
-// Forecast starts from the present state. It looks past read-only mode, so that a plan can be tried before control is allowed.
+// Forecast starts from the present state. It looks past read-only mode and the read scope, so that a plan can be tried before control is allowed.
 func (v View) Forecast(ctx context.Context) *Forecast {
-	s := v.Settled(ctx, judgeable)
+	s := v.Judgeable(ctx)
 	f := &Forecast{State: s, Limits: v.craft.limits(&s), view: v}
 	f.Limits.ReadOnly, f.State.Link.Replay = false, false
 	if s.Flying() {
@@ -71,7 +71,8 @@ func (f *Forecast) Try(r Request, fixed bool) Verdict {
 	f.doubt(a, fixed)
 	a, _ = settle(a, &f.State, f.Limits)
 	_, mission := a.(action.FlyMission)
-	in := safety.Input{Action: a, State: &f.State, Limits: f.Limits, Confirmed: covered || mission && f.armedByPlan()}
+	in := (&job{Request: r, craft: f.view.craft, confirmed: covered || mission && f.armedByPlan()}).input(a, &f.State)
+	in.Limits, in.ReadScope = f.Limits, false
 	v := Verdict{Tier: in.Tier(), Partial: partial || unsure || f.Guessed && action.Steers(a)}
 	refusals := safety.CheckAll(in)
 	if _, streams := a.(action.Stream); partial && !streams || f.Adrift && action.Steers(a) {

@@ -3,6 +3,7 @@ package gate
 import (
 	"context"
 	"slices"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -27,13 +28,24 @@ var senseless = []string{"coordinates.range", "mission.size", "mission.item", "s
 
 // Preview judges and compiles a mission.
 func (v View) Preview(ctx context.Context, m action.FlyMission) Preview {
-	s := v.Settled(ctx, judgeable)
+	s := v.Judgeable(ctx)
 	return v.preview(m, s, v.craft.limits(&s))
 }
 
-// judgeable reports whether the reports that a launch is judged by have come.
-func judgeable(s *state.Snapshot) bool {
-	return s.Anchor != nil && s.Home.Known() && s.Settings.ReturnHeight.Known() && s.Battery.Known() && s.Attitude.Known() && s.Landed.Known()
+// Judgeable is the snapshot once no rule lacks a report for a launch or a motion. It waits for that as long as a command would.
+func (v View) Judgeable(ctx context.Context) state.Snapshot {
+	for since := time.Now(); ; {
+		changed := v.Changed()
+		s := v.Snapshot()
+		if !slices.ContainsFunc(v.Obstacles(&s), safety.Transient) || patience(&s) <= 0 && (!s.Connected() || s.Now.Sub(since) >= nextReport) {
+			return s
+		}
+		select {
+		case <-changed:
+		case <-ctx.Done():
+			return s
+		}
+	}
 }
 
 func (v View) preview(m action.FlyMission, s state.Snapshot, l safety.Limits) Preview {

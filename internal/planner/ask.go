@@ -137,8 +137,7 @@ func (d *draft) read(turn llm.Turn) (Plan, error) {
 	if err != nil {
 		return Plan{}, flawed("%w", err)
 	}
-	around := strings.NewReplacer("```json", "", "```JSON", "", "```", "").Replace(strings.Replace(turn.Text, text, "", 1))
-	if strings.TrimSpace(around) != "" && len(plan.Steps) > 0 && (before == nil || !reflect.DeepEqual(before.Steps, plan.Steps)) {
+	if strings.TrimSpace(unfenced(turn.Text)) != text && len(plan.Steps) > 0 && (before == nil || !reflect.DeepEqual(before.Steps, plan.Steps)) {
 		d.inProse = &plan
 		return Plan{}, flawed("it has other text round the JSON")
 	}

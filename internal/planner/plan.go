@@ -112,7 +112,7 @@ func Parse(data []byte) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	p, err := parse(text)
+	p, err := parse(unfenced(text))
 	if err == nil && len(p.Steps) == 0 {
 		return Plan{}, errors.New("the plan has no steps; " + shape)
 	}
@@ -131,7 +131,7 @@ func parse(text string) (p Plan, err error) {
 	if root.Get("fileType") != nil || root.Get("mission") != nil {
 		return p, errors.New("this is a ground station's mission, not a plan of tool calls; start_mission flies it as its file")
 	}
-	if v := root.Get("version"); v != nil && v.Text != strconv.Itoa(Version) {
+	if v := root.Get("version"); v != nil && strings.TrimSuffix(v.Text, ".0") != strconv.Itoa(Version) {
 		return p, v.Errorf("the version is %s, and this mavgate reads version %d; use the release that wrote it", textfile.Quote(v.String()), Version)
 	}
 	fields, err := object(root, json.RawMessage(withoutComments(text)), "the plan", "version", "task", "reasoning", "question", "steps")
@@ -206,6 +206,15 @@ func words(v *textfile.Value, fields map[string]json.RawMessage, key string, int
 	}
 	*into = strings.TrimSpace(*into)
 	return nil
+}
+
+// unfenced takes off a code fence that is round all of a text, as when it was copied from a chat. Lines keep their numbers.
+func unfenced(text string) string {
+	body, closed := strings.CutSuffix(strings.TrimSpace(text), "```")
+	if opening, _, _ := strings.Cut(body, "\n"); closed && strings.HasPrefix(opening, "```") && !strings.Contains(opening, "{") {
+		return strings.Replace(text[:strings.LastIndex(text, "```")], opening, "", 1)
+	}
+	return text
 }
 
 // withoutComments drops the lines that textfile.ParseJSON passes over.

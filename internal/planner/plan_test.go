@@ -25,6 +25,8 @@ func TestAPlanIsReadHoweverItWasSaved(t *testing.T) {
 		"Windows":      "\ufeff" + strings.ReplaceAll(text, "\n", "\r\n"),
 		"UTF-16":       string(wide),
 		"comments":     "// a survey\n" + strings.Replace(text, "\n    {", "\n  # first\n    {", 1),
+		"a code fence": "```json\n" + text + "```\n",
+		"version 1.0":  strings.Replace(text, `"version": 1,`, `"version": 1.0,`, 1),
 		"no version":   strings.Replace(text, `"version": 1,`, "", 1),
 		"no arguments": strings.Replace(text, `,"arguments":{}`, "", 1),
 		"null":         strings.Replace(text, `"arguments":{}`, `"arguments":null,"reasoning":"home"`, 1),

@@ -6,6 +6,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
@@ -28,19 +29,18 @@ type Situation struct {
 
 // SituatedVehicle is the vehicle in a [Situation].
 type SituatedVehicle struct {
-	Connected bool           `json:"connected"`
-	Armed     *bool          `json:"armed"`
-	InAir     *bool          `json:"in_air"`
-	Mode      *state.Word    `json:"flight_mode"`
-	Control   string         `json:"control"`
-	East      *geo.Meters    `json:"east_m"`
-	North     *geo.Meters    `json:"north_m"`
-	Height    *geo.AboveHome `json:"relative_altitude_m"`
-	Lat       *geo.Degrees   `json:"latitude_deg"`
-	Lon       *geo.Degrees   `json:"longitude_deg"`
-	Heading   *geo.Degrees   `json:"heading_deg"`
-	Speed     *geo.Speed     `json:"ground_speed_m_s"`
-	Battery   *float64       `json:"battery_percent"`
+	Armed   *bool          `json:"armed"`
+	InAir   *bool          `json:"in_air"`
+	Mode    *state.Word    `json:"flight_mode"`
+	Control string         `json:"control"`
+	East    *geo.Meters    `json:"east_m"`
+	North   *geo.Meters    `json:"north_m"`
+	Height  *geo.AboveHome `json:"relative_altitude_m"`
+	Lat     *geo.Degrees   `json:"latitude_deg"`
+	Lon     *geo.Degrees   `json:"longitude_deg"`
+	Heading *geo.Degrees   `json:"heading_deg"`
+	Speed   *geo.Speed     `json:"ground_speed_m_s"`
+	Battery *float64       `json:"battery_percent"`
 }
 
 // offset is metres east and north of the launch point.
@@ -90,9 +90,9 @@ var getSituation = query(spec{Name: "get_situation", Keywords: "snapshot robot s
 	Description: "All that a plan is made from, at one moment: the vehicle, the limits, zones, named places, known objects and a short history. " +
 		"Positions are metres east and north of the launch point, which for a disarmed vehicle is where it stands."},
 	func(ctx context.Context, c *invocation, _ none) (Situation, error) {
-		s, err := c.heard(ctx, func(s *state.Snapshot) bool { return streaming(s) && s.Settings.ReturnHeight.Known() })
-		if err != nil {
-			return Situation{}, err
+		s := c.view.Judgeable(ctx)
+		if !s.Connected() {
+			return Situation{}, gate.NoVehicle(&s)
 		}
 		launch, l := action.LaunchPoint(&s).At, c.view.Limits()
 		from := func(at geo.LatLon) offset {
@@ -115,7 +115,7 @@ var getSituation = query(spec{Name: "get_situation", Keywords: "snapshot robot s
 
 func situated(s *state.Snapshot, from func(geo.LatLon) offset) SituatedVehicle {
 	t := telemetryOf(s)
-	v := SituatedVehicle{Connected: t.Connected, Armed: t.Armed, InAir: t.InAir, Mode: t.Mode, Control: controlOf(s)}
+	v := SituatedVehicle{Armed: t.Armed, InAir: t.InAir, Mode: t.Mode, Control: controlOf(s)}
 	if p := t.Position; p != nil {
 		at := from(p.LatLon)
 		v.East, v.North, v.Height, v.Lat, v.Lon, v.Speed = &at[0], &at[1], p.Height, &p.Lat, &p.Lon, &t.Velocity.Ground
