@@ -23,7 +23,7 @@ func (d *daemon) live() *console.Live {
 		Tiles: d.tiles(),
 		Desk: &console.Desk{Gate: d.gate, Places: place.New(d.Settings.Places), Flights: flights.Open(dir),
 			Files: folder.Folder(cmp.Or(d.Settings.Files, filepath.Join(dir, "files")))},
-		Tasks: &console.Tasks{Gate: d.gate, Connect: func(ctx context.Context) (*harness.Client, error) {
+		Tasks: &console.Tasks{Gate: d.gate, Model: d.Settings.Model, Connect: func(ctx context.Context) (*harness.Client, error) {
 			return d.Connect(ctx, mcpserver.Caller{Name: console.Caller})
 		}},
 	})

@@ -9,9 +9,9 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"time"
 
 	"mavgate/internal/flights"
-	"mavgate/internal/gate"
 	"mavgate/internal/version"
 )
 
@@ -57,7 +57,7 @@ type Setup struct {
 // Update is how things stand: every vehicle in brief, and the chosen one in full.
 type Update struct {
 	Vehicles  []Vehicle       `json:"vehicles"`
-	Approvals []gate.Approval `json:"approvals"`
+	Approvals []Pending       `json:"approvals"`
 	Events    []flights.Event `json:"events"`
 	Cursor    uint64          `json:"cursor"`
 
@@ -69,11 +69,21 @@ type Update struct {
 	Task   *TaskStatus     `json:"task"`
 }
 
+// Pending is an approval in brief. Its time is the time left, since a tablet's clock may differ from the daemon's.
+type Pending struct {
+	ID      string  `json:"id"`
+	Caller  string  `json:"caller"`
+	Vehicle string  `json:"vehicle"`
+	Tier    string  `json:"tier"`
+	Summary string  `json:"summary"`
+	Left    float64 `json:"expires_in_s"`
+}
+
 func (l *Live) register(mux *http.ServeMux, op Operator) {
 	mux.Handle("GET "+Prefix+"/console", asking(func(*http.Request) (Setup, error) {
 		s := Setup{Version: version.String(), Tiles: l.Tiles, Desk: l.Desk != nil, Tasks: l.Tasks != nil}
 		if s.Tasks {
-			s.Model = l.Tasks.ModelName
+			s.Model = l.Tasks.Model.Model
 		}
 		return s, nil
 	}))
@@ -93,9 +103,9 @@ func (l *Live) update(q url.Values, op Operator) (Update, error) {
 		n, _ := strconv.ParseInt(q.Get(key), 10, 64)
 		return max(n, 0)
 	}
-	u := Update{Vehicles: append([]Vehicle{}, l.source.Vehicles()...), Approvals: append([]gate.Approval{}, op.Approvals()...)}
-	for i := range u.Approvals {
-		u.Approvals[i].Action = nil // it may be long, and the page asks for it once
+	u := Update{Vehicles: append([]Vehicle{}, l.source.Vehicles()...), Approvals: []Pending{}}
+	for _, a := range op.Approvals() {
+		u.Approvals = append(u.Approvals, Pending{a.ID, a.Caller, a.Vehicle, a.Tier, a.Summary, time.Until(a.Expires).Seconds()})
 	}
 	events, cursor := l.source.Timeline(uint64(number("after")))
 	u.Events, u.Cursor = append([]flights.Event{}, events...), cursor

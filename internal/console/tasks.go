@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"sync"
@@ -29,9 +30,8 @@ type Tasks struct {
 	Gate *gate.Gate
 	// Connect joins the daemon's tools as [Caller].
 	Connect func(context.Context) (*harness.Client, error)
-	// ModelName is empty when no model is configured. Model opens it, and gives the secrets that a trace must not hold.
-	ModelName string
-	Model     func() (model llm.Provider, secrets []string, err error)
+	// Model names none when none is configured.
+	Model llm.Config
 
 	mu     sync.Mutex
 	latest map[string]*task
@@ -61,7 +61,7 @@ func (t *Tasks) Start(req TaskRequest) error {
 	if len(t.Gate.Vehicles()) > 1 {
 		run.Vehicle = s.ID
 	}
-	fly, secrets, err := t.choose(cmp.Or(req.Pilot, "loop"), &s, &run)
+	fly, err := t.choose(cmp.Or(req.Pilot, "loop"), &s, &run)
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (t *Tasks) Start(req TaskRequest) error {
 	if err := t.Gate.Go(func(life context.Context) {
 		defer context.AfterFunc(life, k.abandon)()
 		defer cancel()
-		k.end(t.run(ctx, k, fly, run, secrets))
+		k.end(t.run(ctx, k, fly, run))
 	}); err != nil {
 		return err
 	}
@@ -87,17 +87,17 @@ func (t *Tasks) Start(req TaskRequest) error {
 }
 
 // choose completes a run for its pilot.
-func (t *Tasks) choose(name string, s *state.Snapshot, run *harness.Run) (fly pilot, secrets []string, err error) {
+func (t *Tasks) choose(name string, s *state.Snapshot, run *harness.Run) (fly pilot, err error) {
 	switch {
 	case name == "example" && !s.Link.Simulated:
-		return nil, nil, errors.New("the example flies only the built-in simulator; start one with mavgate serve --sim")
+		return nil, errors.New("the example flies only the built-in simulator; start one with mavgate serve --sim")
 	case name == "example":
 		plan := planner.Example()
 		run.Task = cmp.Or(plan.Task, "Fly the example plan.")
 		return func(ctx context.Context, r harness.Run) harness.Outcome {
 			t.awaitReady(ctx, s.ID)
 			return planner.Execute(ctx, r, plan, planner.Options{})
-		}, nil, nil
+		}, nil
 	case name == "loop":
 		fly = agent.Fly
 	case name == "planner":
@@ -105,20 +105,20 @@ func (t *Tasks) choose(name string, s *state.Snapshot, run *harness.Run) (fly pi
 			return planner.Fly(ctx, r, planner.Options{})
 		}
 	default:
-		return nil, nil, fmt.Errorf("pilot is %.40q; give loop, planner or example", name)
+		return nil, fmt.Errorf("pilot is %.40q; give loop, planner or example", name)
 	}
 	switch {
-	case t.ModelName == "":
-		return nil, nil, errors.New("no model is configured; start the daemon with --model PROVIDER/NAME")
+	case t.Model.Model == "":
+		return nil, errors.New("no model is configured; start the daemon with --model PROVIDER/NAME")
 	case run.Task == "" || len(run.Task) > maxTaskBytes:
-		return nil, nil, fmt.Errorf("the task has %d bytes; say what to do in 1 to %d", len(run.Task), maxTaskBytes)
+		return nil, fmt.Errorf("the task has %d bytes; say what to do in 1 to %d", len(run.Task), maxTaskBytes)
 	}
-	run.ModelName = t.ModelName
-	run.Model, secrets, err = t.Model()
-	return fly, secrets, err
+	run.ModelName = t.Model.Model
+	run.Model, err = llm.Open(t.Model)
+	return fly, err
 }
 
-func (t *Tasks) run(ctx context.Context, k *task, fly pilot, run harness.Run, secrets []string) (outcome harness.Outcome) {
+func (t *Tasks) run(ctx context.Context, k *task, fly pilot, run harness.Run) (outcome harness.Outcome) {
 	defer func() {
 		if p := recover(); p != nil { // the daemon must go on guarding the aircraft
 			outcome = harness.Outcome{End: harness.Failed, Why: fmt.Sprintf("mavgate failed during the task (%v); hold, return and land still work", p)}
@@ -132,6 +132,10 @@ func (t *Tasks) run(ctx context.Context, k *task, fly pilot, run harness.Run, se
 	}
 	defer client.Close()
 	run.Gate, run.OnEvent, run.Impatient = client, k.hear, k.leave
+	var secrets []string
+	for _, p := range llm.Providers() {
+		secrets = append(secrets, p.Key(os.Getenv))
+	}
 	if trace, err := harness.CreateTrace(t.Gate.StateDir(), secrets...); err != nil {
 		k.hear(harness.Event{Kind: harness.Noted, Text: "this task leaves no trace: " + err.Error()})
 	} else {

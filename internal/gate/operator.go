@@ -100,6 +100,7 @@ func (g *Gate) saveStop(c *craft) error {
 }
 
 func (g *Gate) restoreStop(c *craft) {
+	g.restoreFence(c)
 	if _, err := os.Stat(g.stopFile(c)); !errors.Is(err, fs.ErrNotExist) {
 		c.Lock("the operator's stop from before the restart still stands")
 	}
