@@ -32,7 +32,7 @@ func (l *loop) flawOf(turn llm.Turn) *flaw {
 		return &flaw{"Your turn was cut off at the output limit, and none of its calls was run. Think less, and make fewer or smaller calls.",
 			"were cut off at the output limit", "raise --max-output-tokens, or lower --effort"}
 	case turn.Stop != llm.Finished:
-		return &flaw{"Your turn was malformed, and none of its calls was run. Make the call again, with arguments that fit its schema.",
+		return &flaw{"Your turn was malformed (" + clip(turn.Why, longestEntry) + "), and none of its calls was run. Make a real tool call, with arguments that fit its schema.",
 			"were malformed (" + cmp.Or(turn.Why, "no reason given") + ")", "try another model, or --planner"}
 	case len(turn.Calls) > 0:
 		return nil

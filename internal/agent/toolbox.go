@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/harness"
 	"mavgate/internal/llm"
+	"mavgate/internal/tools"
 )
 
 // Limits on a further server, which is no more trusted than the model.
@@ -44,6 +46,9 @@ func newToolbox(s *harness.Session, gates []llm.Tool) *toolbox {
 		filled = append(filled, "vehicle")
 	}
 	for _, t := range gates {
+		if traits, _ := tools.TraitsOf(t.Name); s.Vehicle != "" && traits.AllVehicles && traits.Tier != action.Read && t.Name != "call_tool" {
+			continue // a command to the fleet, which a pilot of one vehicle is refused
+		}
 		t.Schema = without(t.Schema, filled)
 		b.list = append(b.list, t)
 	}

@@ -64,6 +64,7 @@ func openModel(model llm.Config) (llm.Provider, error) {
 type flyCmd struct {
 	Task string `arg:"" help:"What to do, in plain words."`
 	loopFlags
+	plannerFlags
 	Coordinate bool `group:"Flying" help:"Fly every vehicle: the model splits the task among agents, one for each."`
 }
 
@@ -80,18 +81,23 @@ func (c *flyCmd) check() error {
 		return errors.New("the task is empty; say what to do")
 	case len(c.Task) > maxTask:
 		return fmt.Errorf("the task has %d bytes; give at most %d", len(c.Task), maxTask)
-	case c.Coordinate && c.Vehicle != "":
+	case c.Coordinate && (c.Planner || c.Vehicle != ""):
 		return errors.New("--coordinate flies every vehicle by the loop; leave out --planner and --vehicle")
+	case c.Planner && len(c.MCP) > 0:
+		return errors.New("a plan holds only mavgate's tools; leave out --mcp, or --planner")
 	}
-	return nil
+	return c.plannerFlags.check()
 }
 
 func (c *flyCmd) Run(ctx context.Context, e *env) error {
 	if err := c.check(); err != nil {
 		return usageError{err}
 	}
-	want, pilot := flight{task: c.Task, fleet: c.Coordinate, equip: c.equip}, agent.Fly
-	if c.Coordinate {
+	want, pilot := flight{task: c.Task, dry: c.DryRun, fleet: c.Coordinate, equip: c.equip}, agent.Fly
+	switch {
+	case c.Planner:
+		pilot = c.pilot(e, &want)
+	case c.Coordinate:
 		var seat *cockpit
 		want.equip = func(ctx context.Context, cockpit *cockpit) error {
 			seat = cockpit

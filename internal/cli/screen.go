@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -53,8 +54,8 @@ type screen struct {
 	mu        sync.Mutex
 	unwritten []byte
 	closed    bool
-	// live is the last line, and question the prompt that takes its place.
-	live, question string
+	// live is the last line, with its gist, and question the prompt that takes its place.
+	live, gist, question string
 	// midLine is set within a line of a model's words, and streamed once some of this turn's were shown.
 	midLine, streamed bool
 }
@@ -203,20 +204,22 @@ func (s *screen) follow(ctx context.Context, gate harness.Server, vehicles []str
 	}
 }
 
-func (s *screen) setLive(text string, flying bool) {
+// setLive takes a new last line. Its gist is what is worth breaking into a prompt for, and is empty while nothing flies.
+func (s *screen) setLive(text, gist string) {
 	s.mu.Lock()
-	s.live = text
+	news := s.question != "" && gist != s.gist
+	s.live, s.gist = text, gist
 	free := s.question == "" && !s.midLine
 	if free {
 		s.redraw()
 	}
 	s.mu.Unlock()
-	if free && flying && s.width == nil {
-		s.line(plain, "  "+text)
+	if news || free && gist != "" && s.width == nil {
+		s.line(faint, "  "+text)
 	}
 }
 
-func liveLine(ctx context.Context, gate harness.Server, vehicles []string) (_ string, flying bool) {
+func liveLine(ctx context.Context, gate harness.Server, vehicles []string) (line, gist string) {
 	number := func(format string, v *float64) string {
 		if v == nil {
 			return "?"
@@ -240,9 +243,11 @@ func liveLine(ctx context.Context, gate harness.Server, vehicles []string) (_ st
 		default:
 			text += ", " + string(sight.Mode)
 		}
-		parts, flying = append(parts, "["+id+": "+text+"]"), flying || sight.Flying()
+		if parts = append(parts, "["+id+": "+text+"]"); !sight.Down() {
+			gist += fmt.Sprint(id, sight.Connected, sight.Control, int(*cmp.Or(sight.Battery, new(0.0))/10))
+		}
 	}
-	return strings.Join(parts, " "), flying
+	return strings.Join(parts, " "), gist
 }
 
 // close returns once all has been written.

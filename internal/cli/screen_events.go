@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"strings"
 
+	"mavgate/internal/action"
 	"mavgate/internal/harness"
+	"mavgate/internal/tools"
 )
 
 // shownCall and shownResult bound their lines. The trace has the rest.
@@ -57,7 +59,8 @@ func (s *screen) quote(who, words string) {
 
 func (s *screen) showCall(who string, e harness.Event) {
 	call := strings.TrimSpace(e.Tool + " " + harness.Brief(e.Arguments))
-	switch {
+	switch traits, _ := tools.TraitsOf(e.Tool); {
+	case e.ByHarness && traits.Tier == action.Read: // its result says enough
 	case e.ByHarness:
 		s.line(faint, "> "+who+shorten(call, shownCall)+" (by the harness)")
 	case e.Step > 0:

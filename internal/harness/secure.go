@@ -59,16 +59,22 @@ type guard struct {
 	accepted bool
 	seen     time.Time
 	// presses counts the Ctrl-Cs that were answered only with words.
-	presses int
-	report  []string
+	presses   int
+	explained bool
+	report    []string
 }
 
 // Secure leaves the aircraft safe after an end of this kind, and says what that took. End calls it, except with HandsOver.
 func (s *Session) Secure(ctx context.Context, end End) string {
-	if !s.commanded || s.OnStop == HandsOff {
+	g := &guard{Session: s, seen: time.Now()}
+	switch {
+	case s.OnStop == HandsOff:
+		return ""
+	case s.commanded:
+		g.want = s.safeguard(end)
+	case !s.Stays || !s.inOurCare(ctx):
 		return "" // whatever it is doing is someone else's business
 	}
-	g := &guard{Session: s, want: s.safeguard(end), seen: time.Now()}
 	if s.unsure && g.want != "" {
 		// The call that was cut off may yet start something. A hold overtakes it.
 		if sight, err := s.Look(ctx); err != nil || !sight.Taken() && !sight.comingDown() {
@@ -84,6 +90,12 @@ func (s *Session) Secure(ctx context.Context, end End) string {
 		}
 	}
 	return strings.Join(g.report, "; ")
+}
+
+// inOurCare reports whether mavgate keeps the aircraft up for another caller, or from before a restart.
+func (s *Session) inOurCare(ctx context.Context) bool {
+	sight, err := s.Look(ctx)
+	return err == nil && sight.Flying() && !sight.ReadOnly && sight.Control != string(state.Pilot) && (sight.Busy() || sight.Mode == state.Hold)
 }
 
 func (s *Session) safeguard(end End) string {
@@ -126,15 +138,16 @@ func (g *guard) step(ctx context.Context, pressed bool) (done bool) {
 		return true
 	case sight.Taken():
 		g.say("the " + sight.Control + " has the aircraft, so no command was given")
+		g.explainStay("staying until the aircraft is down, since this process holds its link")
 		return !g.Stays && (!sight.comingDown() || pressed) || pressed && g.leave(sight, sight.Control == string(state.Pilot))
-	case sight.comingDown() && (sight.Busy() || !g.accepted):
+	case sight.comingDown() && (sight.Busy() || !g.accepted && sight.Status != state.Failed):
 		if !g.accepted {
 			g.say("the aircraft was coming down already, and was left to finish")
 		}
 		return pressed && g.leave(sight, false)
 	case g.want == "", g.want == holdTool && g.accepted && !sight.Busy() && sight.Flying():
 		return g.hovering(sight, pressed)
-	case g.accepted && sight.Busy():
+	case sight.Busy() && (g.accepted || sight.Order == holdTool && !sight.Flying()):
 		return pressed && !g.Stays
 	}
 	return g.recover(ctx, sight, pressed)
@@ -149,12 +162,16 @@ func (g *guard) hovering(sight Sight, pressed bool) (done bool) {
 		g.aim(returnTool)
 	case sight.Flying():
 		g.say("mavgate stayed up to watch the aircraft")
-		if g.presses == 0 {
-			g.presses++
-			g.Note("the aircraft is still in the air, and this process holds its link. Ctrl-C returns it to launch; `mavgate stop --land` lands it")
-		}
+		g.explainStay("the aircraft is still in the air, and this process holds its link. Ctrl-C returns it to launch; `mavgate stop --land` lands it")
 	}
 	return false
+}
+
+func (g *guard) explainStay(why string) {
+	if g.Stays && !g.explained {
+		g.explained = true
+		g.Note("%s", why)
+	}
 }
 
 func (g *guard) aim(tool string) {
