@@ -186,10 +186,9 @@ func TestAnInterruptionDuringALaunchEndsOnTheGround(t *testing.T) {
 			r.interrupt()
 			o := <-ended
 			time.Sleep(3 * time.Second)
-			if got := r.sim.Truth(); got.Armed || got.InAir || o.Refusals > 0 || strings.Contains(o.Secured, "failed") {
+			if got := r.sim.Truth(); got.Armed || got.InAir || o.Refusals > 0 || strings.Contains(o.Secured, "failed") || strings.Contains(o.Secured, "return") {
 				r.Fatalf("after %s, the vehicle is %+v, and the run %+v", after, got, o)
 			}
-			r.Log(after, o.Secured, o.Took, r.sim.Truth().MaxHeight)
 		}
 	})
 }

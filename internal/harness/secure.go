@@ -194,7 +194,8 @@ func (g *guard) leave(sight Sight, piloted bool) (done bool) {
 
 // recover gives the command that is due. A return that cannot be made becomes a landing.
 func (g *guard) recover(ctx context.Context, sight Sight, pressed bool) (done bool) {
-	if g.given >= tries && g.want == returnTool {
+	// An aircraft that is only taking off is over its launch point, and a return would first climb.
+	if g.want == returnTool && (g.given >= tries || !sight.Flying() || sight.Busy() && sight.Order == "takeoff") {
 		g.aim(landTool)
 	}
 	if !g.Stays && (g.given >= tries || pressed && g.given > 0) {
