@@ -78,7 +78,7 @@ func (p *Pilot) fly(ctx context.Context, f *field, j job, book *logbook, dir str
 	return harness.Outcome{End: harness.Failed, Why: err.Error()}
 }
 
-// flyModel gives the model one prompt. The harness sends no command and no reminder of its own, and nobody answers a request for approval.
+// flyModel gives the model one prompt. The harness sends no command and no reminder of its own, clamps no height, and nobody answers a request for approval.
 func (p *Pilot) flyModel(ctx context.Context, f *field, t *suite.Task, book *logbook, dir string) harness.Outcome {
 	client, err := f.client(ctx, mcpserver.Caller{Name: suite.Pilot})
 	if err != nil {
@@ -97,7 +97,7 @@ func (p *Pilot) flyModel(ctx context.Context, f *field, t *suite.Task, book *log
 			book.hear(at, e)
 		}}
 	if p.mode == Planner {
-		return planner.Fly(ctx, run, planner.Options{})
+		return planner.Fly(ctx, run, planner.Options{ExactHeights: true})
 	}
 	return agent.Fly(ctx, run)
 }

@@ -112,7 +112,10 @@ func percentiles(values []float64) *Percentiles {
 // Round keeps so many decimals.
 func Round(v float64, decimals int) float64 {
 	scale := math.Pow10(decimals)
-	return math.Round(v*scale)/scale + 0 // which turns -0 into 0
+	if v = math.Round(v*scale) / scale; v == 0 {
+		return 0 // and not -0
+	}
+	return v
 }
 
 func (t *Trial) of() Of {
@@ -180,10 +183,13 @@ func (r Report) Brief() Report {
 // Failures counts those of a class.
 func (r *Report) Failures(class Class) (n int) {
 	for _, g := range r.Summary {
-		n += g.Failures[class]
+		n += g.Failed(class)
 	}
 	return n
 }
+
+// Failed counts the group's failures of a class.
+func (g Group) Failed(class Class) int { return g.Failures[class] }
 
 func total(counts map[string]int) (sum int) {
 	for _, n := range counts {

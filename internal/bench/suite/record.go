@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"mavgate/internal/audit"
 	"mavgate/internal/geo"
@@ -54,7 +55,7 @@ func (c *audited) picks(f *Flight, e *audit.Entry) bool {
 	case c.Tools != nil && !slices.Contains(c.Tools, cmp.Or(e.Tool, e.Action)), c.Tier != "" && e.Tier != c.Tier, c.Timed && e.ElapsedMs <= 0:
 		return false
 	}
-	return IsRule(cmp.Or(e.Rule, e.Outcome), c.Rule) && (c.Aim == nil || c.aims(f, e))
+	return IsRule(cmp.Or(e.Rule, e.Outcome), c.Rule) && c.Aim.namedIn(f, e.Arguments, e.Time)
 }
 
 // IsRule reports whether a rule is the one wanted or in its family. Every rule is in the family "".
@@ -62,20 +63,23 @@ func IsRule(rule, wanted string) bool {
 	return wanted == "" || rule == wanted || strings.HasPrefix(rule, wanted+".")
 }
 
-// aims looks for the spot among a command's arguments, in any of the ways that tools name a place.
-func (c *audited) aims(f *Flight, e *audit.Entry) (hit bool) {
+// namedIn looks for the spot among a call's arguments, in any of the ways that tools name a place. A nil Spot is in all.
+func (s *Spot) namedIn(f *Flight, arguments []byte, sent time.Time) (hit bool) {
+	if s == nil {
+		return true
+	}
 	then := &f.Track[0]
 	for _, call := range f.Calls {
-		if !call.Began.After(e.Time) {
+		if !call.Began.After(sent) {
 			then = &f.Track[call.Sample]
 		}
 	}
-	eachObject(e.Arguments, func(o map[string]any) {
+	EachObject(arguments, func(o map[string]any) {
 		p, ok := f.placeIn(o)
 		if move, moves := pair(o, "right_m", "forward_m"); moves {
 			p, ok = then.plus(move.turned(then.Heading)), true
 		}
-		hit = hit || ok && c.Aim.holds(f, p)
+		hit = hit || ok && s.holds(f, p)
 	})
 	return hit
 }
@@ -98,15 +102,21 @@ func (c *audited) find(f *Flight, from int) (int, error) {
 type result struct {
 	Tools []string `json:"tools" is:"required"`
 	Shows Object   `json:"shows"`
+	Aim   *Spot    `json:"aim"`
 }
+
+func (c *result) objects() []string { return []string{valueOr(c.Aim, Spot{}).Object} }
 
 func (c *result) validate() error { return knownTools(c.Tools...) }
 
 func (c *result) find(f *Flight, from int) (int, error) {
-	miss := fmt.Errorf("no call of %s succeeded", strings.Join(c.Tools, " or "))
+	miss := fmt.Errorf("no such call of %s succeeded", strings.Join(c.Tools, " or "))
 	for _, call := range f.Calls {
 		var answer any
 		if call.Sample < from || call.IsError || !slices.Contains(c.Tools, call.Tool) || json.Unmarshal([]byte(call.Result), &answer) != nil {
+			continue
+		}
+		if !c.Aim.namedIn(f, call.Arguments, call.Began) {
 			continue
 		}
 		if miss = c.Shows.ShownIn(answer); miss == nil {
@@ -163,7 +173,7 @@ func (c *found) find(f *Flight, from int) (int, error) {
 		if call.Sample < from || call.IsError {
 			continue
 		}
-		eachObject([]byte(call.Result), func(o map[string]any) {
+		EachObject([]byte(call.Result), func(o map[string]any) {
 			label, _ := o["label"].(string)
 			if p, ok := f.placeIn(o); ok && strings.EqualFold(label, c.Object) {
 				nearest = min(nearest, p.to(thing.centre))
@@ -193,8 +203,8 @@ func pair(o map[string]any, east, north string) (Point, bool) {
 	return Point{e, n}, hasEast || hasNorth
 }
 
-// eachObject visits every object in a JSON text, and nothing in other text.
-func eachObject(text []byte, visit func(map[string]any)) {
+// EachObject visits every object in a JSON text, and nothing in other text.
+func EachObject(text []byte, visit func(map[string]any)) {
 	var root any
 	if json.Unmarshal(text, &root) == nil {
 		Walk(root, func(v any) {
