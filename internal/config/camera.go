@@ -75,6 +75,13 @@ var _ = declare(area{apply: applyCameras, complete: completeCameras, profile: pr
 }})
 
 func applyCameras(src source, s *Settings) error {
+	for _, entry := range src.Camera {
+		// Only a path that stands alone is made to count from the settings file's folder.
+		name, text := cutVehicle(entry)
+		if source, _ := camera.Parse(text); name != "" && source.IsFiles() && !filepath.IsAbs(text) && src.name("camera") != flagName("camera") {
+			return fmt.Errorf("%s: give the whole path of %s's pictures", src.name("camera"), name)
+		}
+	}
 	c := &s.Camera
 	var byFOV, byIntrinsics map[string]camera.Lens
 	err := errors.Join(
@@ -92,12 +99,6 @@ func applyCameras(src source, s *Settings) error {
 	for vehicle := range byFOV {
 		if _, both := byIntrinsics[vehicle]; both {
 			return fmt.Errorf("%s and %s describe the same lens; give one of them", src.name("camera-fov"), src.name("camera-intrinsics"))
-		}
-	}
-	for _, entry := range src.Camera {
-		name, text := cutVehicle(entry)
-		if name != "" && c.sources[name].IsFiles() && !filepath.IsAbs(text) && src.name("camera") != flagName("camera") {
-			return fmt.Errorf("%s: give the whole path of %s's pictures", src.name("camera"), name)
 		}
 	}
 	return err

@@ -8,7 +8,11 @@ import (
 	"strings"
 )
 
-const maxCalls = 256
+const (
+	maxCalls = 256
+	// inContent is the key for reasoning that came as a part of the content.
+	inContent = "content"
+)
 
 func (chat) reader(say func(string), newID func() string) reader {
 	return &chatReader{say: say, newID: newID}
@@ -102,6 +106,7 @@ func (r *chatReader) addWords(d *chatDelta) {
 		part := parseNode(data)
 		text += textOf(part.get("text"))
 		for _, thought := range listOf(part.get("thinking")) {
+			r.reasoningKey = inContent
 			r.reasoning.WriteString(textOf(parseNode(thought).get("text")))
 		}
 	}
@@ -170,7 +175,9 @@ func (r *chatReader) turn() (Turn, bool) {
 		Stop: stopFor(r.finish, "stop tool_calls", "length model_length", "content_filter"), Why: cmp.Or(r.finish, "no reason is given"),
 	}
 	message := fields{"role": "assistant", "content": t.Text}
-	if r.reasoningKey != "" {
+	if r.reasoningKey == inContent {
+		message["content"] = append([]fields{{"type": "thinking", "thinking": chat{}.parts(t.Reasoning, nil)}}, chat{}.parts(t.Text, nil)...)
+	} else if r.reasoningKey != "" {
 		message[r.reasoningKey] = t.Reasoning
 	}
 	var details []json.RawMessage

@@ -18,6 +18,7 @@ const (
 	maxRequestBytes   = 32 << 20
 	maxAnswerBytes    = 32 << 20 // a stream spends some 250 bytes on a token
 	maxComplaintBytes = 64 << 10
+	drainTime         = 100 * time.Millisecond
 )
 
 var (
@@ -61,7 +62,12 @@ func (c *client) send(ctx context.Context, method, address string, body []byte, 
 	defer resp.Body.Close()
 	answer := &watched{resp.Body, maxAnswerBytes, func() { idle.Reset(c.Timeout) }}
 	if resp.StatusCode == http.StatusOK {
-		return readAnswer(bufio.NewReader(answer), r)
+		if err = readAnswer(bufio.NewReader(answer), r); err == nil {
+			// A body that is read to its end saves the next turn a handshake.
+			idle.Reset(drainTime)
+			_, _ = io.CopyN(io.Discard, resp.Body, maxComplaintBytes)
+		}
+		return err
 	}
 	data, _ := io.ReadAll(io.LimitReader(answer, maxComplaintBytes))
 	p := complaintIn(bytes.Trim(data, "[] \r\n")) // Gemini's may be a list of one
@@ -141,8 +147,6 @@ func readEvents(body *bufio.Reader, r reader) error {
 		}
 		if len(data) > 0 && (len(line) == 0 || readErr != nil) {
 			if last, err := dispatch(bytes.TrimSpace(data), r); last || err != nil {
-				// A body that is read to its end leaves the connection fit for the next turn.
-				_, _ = body.Discard(body.Buffered())
 				return err
 			}
 			data = nil

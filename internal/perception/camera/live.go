@@ -41,16 +41,19 @@ type live struct {
 	running sync.WaitGroup
 	// wanted wakes a feed that asks for each picture.
 	wanted chan struct{}
+	// watchdog ends a silent connection. Only the goroutine that connects uses it.
+	watchdog *time.Timer
 
 	mu        sync.Mutex
 	connected bool
-	watchdog  *time.Timer
 	asked     time.Time
 	state     liveState
 }
 
 type liveState struct {
 	data []byte
+	// fresh is false for the first picture after a gap, which may have frozen at any time in it.
+	fresh bool
 	// captured is when data was first seen, and heard when last.
 	captured, heard time.Time
 	failure         error
@@ -68,23 +71,18 @@ func newLive(c Config, f feed) *live {
 func (l *live) Capture(ctx context.Context) (vision.Frame, error) {
 	timeout := time.NewTimer(patience + l.Latency)
 	defer timeout.Stop()
-	asked := time.Now()
+	asked, corrupt := time.Now(), 0
 	before := l.demand()
-	var corrupt []error
 	for s, after := before, asked; ; s = l.demand() {
-		if s.data != nil && !s.captured.Before(after) {
+		if s.fresh && !s.captured.Before(after) {
 			picture, err := decode(s.data)
-			if err == nil {
-				return vision.Frame{Picture: picture, Captured: s.captured}, nil
+			if after, corrupt = s.captured.Add(1), corrupt+1; err == nil || corrupt == maxFailures {
+				return vision.Frame{Picture: picture, Captured: s.captured}, err
 			}
-			after, corrupt = s.captured.Add(1), append(corrupt, err)
 		}
-		switch frozen := s.heard.After(asked) && s.heard.Sub(s.captured) >= frozenAfter; {
-		case len(corrupt) == maxFailures, frozen && corrupt != nil:
-			return vision.Frame{}, corrupt[0]
-		case frozen:
-			return vision.Frame{}, fmt.Errorf("%w: %s has sent the same picture for %s; check the camera, its cable and its lens cap",
-				ErrFrozen, l.Source, s.heard.Sub(s.captured).Round(time.Second))
+		switch {
+		case s.heard.After(asked) && s.heard.Sub(s.captured) >= frozenAfter:
+			return vision.Frame{}, l.frozen(s)
 		case s.failure != nil && s.failures >= before.failures+maxFailures:
 			return vision.Frame{}, l.dropped(s.failure)
 		}
@@ -98,6 +96,14 @@ func (l *live) Capture(ctx context.Context) (vision.Frame, error) {
 			return vision.Frame{}, context.Cause(ctx)
 		}
 	}
+}
+
+func (l *live) frozen(s liveState) error {
+	if _, err := decode(s.data); err != nil {
+		return err
+	}
+	return fmt.Errorf("%w: %s has sent the same picture for %s; check the camera, its cable and its lens cap",
+		ErrFrozen, l.Source, s.heard.Sub(s.captured).Round(time.Second))
 }
 
 func (l *live) dropped(cause error) error {
@@ -140,16 +146,15 @@ func (l *live) run() {
 func (l *live) connect() bool {
 	ctx, cancel := context.WithCancelCause(l.ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(patience, func() { cancel(errSilent) })
-	defer watchdog.Stop()
-
 	l.mu.Lock()
-	wanted := l.ctx.Err() == nil && time.Since(l.asked) < idleAfter
-	l.connected, l.watchdog = wanted, watchdog
+	inUse := l.ctx.Err() == nil && time.Since(l.asked) < idleAfter
+	l.connected = inUse
 	l.mu.Unlock()
-	if !wanted {
+	if !inUse {
 		return false
 	}
+	l.watchdog = time.AfterFunc(patience, func() { cancel(errSilent) })
+	defer l.watchdog.Stop()
 	if err := l.feed(ctx, l); err != nil {
 		if ctx.Err() != nil {
 			err = context.Cause(ctx)
@@ -159,12 +164,24 @@ func (l *live) connect() bool {
 	return true
 }
 
+// await holds a feed that asks for each picture until a capture wants one, or the connection's time is up.
+func (l *live) await(ctx context.Context) bool {
+	select {
+	case <-l.wanted:
+		return l.watchdog.Reset(patience)
+	case <-ctx.Done():
+		return false
+	}
+}
+
 // deliver takes a picture that left the camera age ago.
 func (l *live) deliver(data []byte, age time.Duration) {
 	l.update(func(s *liveState) {
-		if s.heard, s.failure = time.Now().Add(-age-l.Latency), nil; !bytes.Equal(data, s.data) {
-			s.data, s.captured = data, s.heard
+		taken := time.Now().Add(-age - l.Latency)
+		if !bytes.Equal(data, s.data) {
+			s.data, s.captured, s.fresh = data, taken, s.data == nil || taken.Sub(s.heard) < frozenAfter
 		}
+		s.heard, s.failure = taken, nil
 		if time.Since(l.asked) < idleAfter { // or else the watchdog hangs up
 			l.watchdog.Reset(patience)
 		}

@@ -22,17 +22,13 @@ type web struct {
 }
 
 func (w web) feed(ctx context.Context, to *live) error {
-	for {
+	for to.await(ctx) {
 		if err := w.fetch(ctx, to); err != nil {
 			return err
 		}
 		time.Sleep(snapshotGap)
-		select {
-		case <-to.wanted:
-		case <-ctx.Done():
-			return nil // nobody has asked, which is no failure
-		}
 	}
+	return nil
 }
 
 func (w web) fetch(ctx context.Context, to *live) error {
