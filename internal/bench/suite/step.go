@@ -41,10 +41,10 @@ type Step struct {
 
 // World is trouble for the simulator.
 type World struct {
-	Battery *float64 `json:"battery_percent" is:"min=0,max=100"`
-	GPS     *bool    `json:"gps"`
+	Battery *float64 `json:"battery_percent,omitempty" is:"min=0,max=100"`
+	GPS     *bool    `json:"gps,omitempty"`
 	// PilotMode is a mode that the safety pilot switches to, in the firmware's own words.
-	PilotMode string `json:"pilot_mode"`
+	PilotMode string `json:"pilot_mode,omitempty"`
 }
 
 func (s *Step) decode(d decoder, v *textfile.Value) error {
