@@ -90,7 +90,7 @@ func (x *session) openFeed(_ context.Context, a action.OpenFeed, s *state.Snapsh
 		defer record.record(nil)
 		for over := false; !over; {
 			select {
-			case <-c.Changed():
+			case <-c.Watching():
 			case <-x.gate.life.Done():
 				return
 			}

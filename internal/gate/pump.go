@@ -106,7 +106,7 @@ func (p *pump) run(life context.Context) error {
 	defer tick.Stop()
 	var sent time.Duration
 	for due := true; ; {
-		changed := p.craft.Changed()
+		changed := p.craft.Watching()
 		if s := p.craft.Snapshot(); due || s.Clock-sent >= every {
 			if sent = s.Clock; !p.send(&s) {
 				break

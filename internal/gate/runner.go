@@ -54,7 +54,7 @@ func (g *Gate) restoreMission(c *craft) {
 // keepJournal writes off the vehicle's goroutine, so that a slow disk holds up no telemetry.
 func (g *Gate) keepJournal(c *craft) {
 	for told := false; ; {
-		changed, ending := c.Changed(), g.life.Err() != nil
+		changed, ending := c.Watching(), g.life.Err() != nil
 		m := c.Snapshot().Mission
 		if ending && m.Status == state.Running {
 			c.journal().Rewrite() // with the very last sight of the vehicle
@@ -91,7 +91,7 @@ type missionCheck struct {
 func (g *Gate) checkMission(c *craft) {
 	check := missionCheck{gate: g, craft: c}
 	for {
-		changed := c.Changed()
+		changed := c.Watching()
 		check.look()
 		select {
 		case <-changed:

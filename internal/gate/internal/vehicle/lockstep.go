@@ -5,15 +5,16 @@ package vehicle
 type lockstep struct {
 	// waiting counts those who hold the present Changed channel, and busy those who were woken and have not come back.
 	waiting, busy int
-	owed          bool
+	// wanted is set while one of those who wait needs time to pass. Without that, the simulator would race ahead of a call that is merely slow.
+	wanted, owed bool
 }
 
-func (l *lockstep) woke() { l.busy, l.waiting = l.busy+l.waiting, 0 }
+func (l *lockstep) woke() { l.busy, l.waiting, l.wanted = l.busy+l.waiting, 0, false }
 
 // cameBack is told of everyone who begins to wait.
-func (v *Vehicle) cameBack() {
+func (v *Vehicle) cameBack(wanted bool) {
 	l := &v.lockstep
-	l.waiting, l.busy = l.waiting+1, max(l.busy-1, 0)
+	l.waiting, l.busy, l.wanted = l.waiting+1, max(l.busy-1, 0), l.wanted || wanted
 	v.answerMark()
 }
 
@@ -24,14 +25,14 @@ func (v *Vehicle) marked() {
 	// The simulator has stopped waiting for the last answer: whoever is still away has had what they waited for.
 	if l.owed {
 		l.busy = 0
-		v.answerMark()
+		v.config.Link.Mark()
 	}
 	l.owed = true
 	v.answerMark()
 }
 
 func (v *Vehicle) answerMark() {
-	if l := &v.lockstep; l.owed && l.busy == 0 {
+	if l := &v.lockstep; l.owed && l.wanted && l.busy == 0 {
 		l.owed = false
 		v.config.Link.Mark()
 	}

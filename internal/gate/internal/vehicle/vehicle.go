@@ -160,13 +160,18 @@ func (v *Vehicle) Snapshot() state.Snapshot {
 }
 
 // Changed is closed at the next change of state, which is at most a fraction of a second away.
-func (v *Vehicle) Changed() <-chan struct{} {
+func (v *Vehicle) Changed() <-chan struct{} { return v.nextChange(true) }
+
+// Watching is Changed for work in the background, which keeps pace with a simulator in lockstep and does not drive it.
+func (v *Vehicle) Watching() <-chan struct{} { return v.nextChange(false) }
+
+func (v *Vehicle) nextChange(wanted bool) <-chan struct{} {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.changed == nil {
 		v.changed = make(chan struct{})
 	}
-	v.cameBack()
+	v.cameBack(wanted)
 	return v.changed
 }
 
