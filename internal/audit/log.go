@@ -26,6 +26,8 @@ type Log struct {
 	// put writes a line. Tests make it fail.
 	put   func(f *os.File, line []byte) error
 	queue queue
+	// copied is set for a [Copy], which has no records of its own.
+	copied bool
 
 	mu     sync.Mutex
 	closed bool
@@ -90,7 +92,8 @@ func (l *Log) resume() error {
 		l.head = marked
 	}
 	// Going on from the head that was written last leaves a gap for Verify to find.
-	removed := end.head.seq < l.head.seq
+	// A copy goes back instead, and is sent the records again.
+	removed := end.head.seq < l.head.seq && !l.copied
 	if !removed {
 		l.head = end.head
 	}
@@ -130,11 +133,16 @@ func (l *Log) write(e Entry) error {
 	if err != nil {
 		return err
 	}
-	if err := l.put(l.file, line); err != nil {
+	return l.store(line, next)
+}
+
+// store adds whole lines, of which next is the last.
+func (l *Log) store(lines []byte, next head) error {
+	if err := l.put(l.file, lines); err != nil {
 		return err
 	}
 	l.head = next
-	l.size += int64(len(line))
+	l.size += int64(len(lines))
 	l.unsynced = true
 	return nil
 }
