@@ -93,6 +93,7 @@ func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) 
 	if s.Order.Status == state.Running && (s.Order.Name == hold.Name() || s.Order.Name == (action.Land{}).Name()) {
 		return nil // it is stopping already
 	}
+	dangers = personAhead(s, p)
 	whole, stop := l.Fence(*s.Anchor), recorded.stop(p, aim(s))
 	here, zone := whole.Clearance(p.At)
 	if here >= 0 {

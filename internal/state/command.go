@@ -85,6 +85,8 @@ type Order struct {
 	Landing bool
 	// Streams is set while mavgate steers with a stream of setpoints, in whatever mode takes them.
 	Streams bool
+	// Object is the id of what a search found, or of what an approach came to.
+	Object string
 
 	// By is who gave it. For the monitor and the operator, Why says why, and Replaced names the agent's order that it cut short.
 	By            Owner

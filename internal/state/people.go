@@ -11,8 +11,8 @@ const PersonLasts = 5 * time.Minute
 
 // People is where people have been seen.
 type People struct {
-	// Camera is set for a vehicle that can see them.
-	Camera bool
+	// Camera and Detector are set for a vehicle that has them.
+	Camera, Detector bool
 	// Distance is how far, over the ground, the operator wants motion to stay from them. 0 is no rule.
 	Distance geo.Meters
 	Seen     []Person

@@ -28,6 +28,7 @@ type waited struct {
 	Status   state.Status `json:"status" jsonschema:"done, running, failed or interrupted"`
 	Of       *string      `json:"of" jsonschema:"the tool that gave the order, or wait"`
 	Detail   string       `json:"detail"`
+	Object   string       `json:"object,omitempty"`
 	Order    state.Status `json:"order_status,omitempty" jsonschema:"running, when the seconds are over and the order is not"`
 	Position *position    `json:"position"`
 	InAir    *bool        `json:"in_air"`
@@ -138,7 +139,7 @@ func judgeWait(s *state.Snapshot, t *timer) (r waited, fraction float64) {
 	if o.By != state.Agents {
 		o.Detail += fmt.Sprintf(" (ordered by the %s: %s)", o.By, o.Why)
 	}
-	return waited{Status: o.Status, Of: &o.Name, Detail: o.Detail}, o.Fraction
+	return waited{Status: o.Status, Of: &o.Name, Detail: o.Detail, Object: o.Object}, o.Fraction
 }
 
 // judge never says only "done" while an order runs beneath the timer, or that would be read as the order's end.

@@ -1,0 +1,77 @@
+package perception
+
+import (
+	"math"
+
+	"mavgate/internal/geo"
+	"mavgate/internal/perception/world"
+	"mavgate/internal/state"
+)
+
+// Object is a thing as callers are told of it. Its place is that of its centre, and is null for a detection that has none.
+type Object struct {
+	ID         string       `json:"id,omitempty"`
+	Label      string       `json:"label"`
+	Confidence float64      `json:"confidence"`
+	Status     world.Status `json:"status"`
+	DepthValid bool         `json:"depth_valid"`
+	Offset
+	Lat   *geo.Degrees `json:"latitude_deg"`
+	Lon   *geo.Degrees `json:"longitude_deg"`
+	Error *geo.Meters  `json:"error_m"`
+	// Age is the vehicle's time since the latest sighting, and SeenFrom where the camera was.
+	Age       float64 `json:"age_s"`
+	Sightings int     `json:"sightings,omitempty"`
+	SeenFrom  *Offset `json:"seen_from,omitempty"`
+	// Problem says why the place is missing, or poor.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Offset is a place from the launch point.
+type Offset struct {
+	East  *geo.Meters    `json:"east_m"`
+	North *geo.Meters    `json:"north_m"`
+	Up    *geo.AboveHome `json:"up_m"`
+}
+
+// OffsetOf measures a point from the latest launch point, as goto_offset does.
+func OffsetOf(p state.Point, s *state.Snapshot) Offset {
+	o := Offset{Up: new(round(p.Height, 1))}
+	if s.Home.Known() {
+		east, north := s.Home.Value.At.To(p.LatLon)
+		o.East, o.North = new(round(east, 2)), new(round(north, 2))
+	}
+	return o
+}
+
+// Known lists a world's objects as they stand at the moment of a snapshot.
+func Known(w *world.World, s *state.Snapshot) []Object {
+	objects := make([]Object, len(w.Objects))
+	for i := range w.Objects {
+		objects[i] = describe(&w.Objects[i], s)
+	}
+	return objects
+}
+
+const cutShort = "the picture's edge cuts it, so its centre is a guess"
+
+func describe(o *world.Object, s *state.Snapshot) Object {
+	d := Object{ID: o.ID, Label: o.Label, Confidence: round(o.Confidence, 2), Status: o.Status(s.Clock), DepthValid: o.Measured,
+		Offset: OffsetOf(o.Point, s), Lat: new(round(o.Lat, 7)), Lon: new(round(o.Lon, 7)), Error: new(round(o.Error, 1)),
+		Age: round(max(s.Clock-o.Last, 0).Seconds(), 1), Sightings: o.Sightings, SeenFrom: new(OffsetOf(o.From, s))}
+	if o.Cut {
+		d.Problem = cutShort
+	}
+	return d
+}
+
+// as words an object as one picture showed it. The place stays that of all its sightings together.
+func (o Object) as(s world.Sighting) Object {
+	o.Label, o.Confidence, o.DepthValid, o.Sightings, o.SeenFrom = s.Label, round(s.Confidence, 2), s.Measured, 0, nil
+	return o
+}
+
+func round[T ~float64](v T, decimals int) T {
+	scale := math.Pow10(decimals)
+	return T(math.Round(float64(v)*scale)/scale) + 0 // which is never -0
+}

@@ -1,0 +1,258 @@
+package seek
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+
+	"mavgate/internal/fault"
+	"mavgate/internal/gate"
+	"mavgate/internal/geo"
+	"mavgate/internal/perception"
+	"mavgate/internal/perception/world"
+	"mavgate/internal/safety"
+	"mavgate/internal/state"
+)
+
+// The usual stand-offs, and the bounds on them.
+const (
+	usualDistance geo.Meters = 3
+	usualRadius   geo.Meters = 8
+	LeastRadius   geo.Meters = 3
+	// LeastHover is the least height over an object's top.
+	LeastHover = headroom
+
+	circling geo.Speed = 3
+)
+
+// Manner is a way of coming to an object.
+type Manner interface {
+	// course gives the points to fly, the first of which is travelled to.
+	course(site) ([]state.Point, error)
+	// outcome words the vehicle's place at the end.
+	outcome(site, []state.Point) string
+}
+
+// site is an object and all that bears on the way to it.
+type site struct {
+	*world.Object
+	// from is where the vehicle is, at the height that it had when it was asked.
+	from   state.Point
+	world  *world.World
+	state  *state.Snapshot
+	limits safety.Limits
+}
+
+// permits judges a point by the gate's rules, and by the known objects.
+func (s site) permits(p state.Point) error {
+	if f := safety.CheckDestination(p, s.state, s.limits); f != nil {
+		return f
+	}
+	if least := clearing(s.world, p.LatLon, p.LatLon); least.Over(p.Height) > near {
+		return fault.New(TooClose, fmt.Sprintf("stay further off, or at %.1f m or higher", least), "at %.1f m up, that place is too near to %s or another known object", p.Height, s.ID)
+	}
+	return nil
+}
+
+// height is the one that was asked for, or else the present one.
+func (s site) height(asked *geo.AboveHome) geo.AboveHome {
+	switch {
+	case asked == nil:
+		return s.from.Height
+	case s.limits.Clamp:
+		return min(max(*asked, s.limits.MinAltitude), s.limits.MaxAltitude)
+	}
+	return *asked
+}
+
+// distance adds the error of a person's place to a distance that the operator allows. One that is too short stays, to be refused.
+func (s site) distance(asked, usual geo.Meters, height geo.AboveHome) geo.Meters {
+	if asked > 0 && asked < s.state.People.Distance {
+		return asked
+	}
+	if height < s.Top.Raised(headroom) {
+		usual = max(usual, s.Radius+elbowRoom+near)
+	}
+	return max(cmp.Or(asked, usual), standOff(s.Object, s.state))
+}
+
+// Approach stops at a distance over the ground from an object's centre, facing it. 0 and nil are the usual distance and the present height.
+type Approach struct {
+	Distance geo.Meters
+	Height   *geo.AboveHome
+}
+
+func (a Approach) course(s site) (_ []state.Point, first error) {
+	const step, sides = 30, 12
+	height := s.height(a.Height)
+	away := s.distance(a.Distance, usualDistance, height)
+	for i := range sides {
+		turn := geo.Degrees((i + 1) / 2 * step * (1 - i%2*2))
+		to := state.Point{LatLon: s.Along(s.Bearing(s.from.LatLon)+turn, away, 0), Height: height}
+		err := s.permits(to)
+		if err == nil {
+			return []state.Point{to}, nil
+		}
+		first = cmp.Or(first, err)
+	}
+	return nil, first
+}
+
+func (Approach) outcome(s site, _ []state.Point) string {
+	p := s.state.Position.Value
+	return fmt.Sprintf("hovering at %.1f m, facing and %.1f m from", p.Height, p.At.Distance(s.LatLon))
+}
+
+// Hover stops above an object, at a height over its top, or with 0, at the present height if that is enough.
+type Hover struct{ Height geo.Meters }
+
+func (h Hover) course(s site) ([]state.Point, error) {
+	height := max(s.from.Height, s.Top.Raised(usualDistance), clearing(s.world, s.LatLon, s.LatLon))
+	if h.Height > 0 {
+		height = s.Top.Raised(h.Height)
+	}
+	to := state.Point{LatLon: s.LatLon, Height: s.height(&height)}
+	return []state.Point{to}, s.permits(to)
+}
+
+func (Hover) outcome(s site, _ []state.Point) string {
+	p := s.state.Position.Value
+	return fmt.Sprintf("hovering at %.1f m, %.1f m above the top of", p.Height, p.Height.Over(s.Top))
+}
+
+// Circle flies once clockwise round an object, facing it. 0 and nil are the usual radius and the present height.
+type Circle struct {
+	Radius geo.Meters
+	Height *geo.AboveHome
+}
+
+func (c Circle) course(s site) ([]state.Point, error) {
+	const spacing, fewest, most = 4, 16, 72
+	height := s.height(c.Height)
+	radius, start := s.distance(c.Radius, usualRadius, height), s.Bearing(s.from.LatLon)
+	if least := standOff(s.Object, s.state); radius >= least {
+		radius = max(radius, least*1.1) // the way runs a little inside the corners
+	}
+	corners := make([]state.Point, 1+int(min(max(2*math.Pi*radius/spacing, fewest), most)))
+	for i := range corners {
+		corners[i] = state.Point{LatLon: s.Along(start+geo.Degrees(360*i)/geo.Degrees(len(corners)-1), radius, 0), Height: height}
+		if err := s.permits(corners[i]); err != nil {
+			return nil, fault.From(err).Adding("that is on the circle of %.1f m round %s", radius, s.ID)
+		}
+	}
+	return corners, nil
+}
+
+func (Circle) outcome(s site, course []state.Point) string {
+	return fmt.Sprintf("flew once at %.1f m up and a radius of %.1f m round", course[0].Height, course[0].Distance(s.LatLon))
+}
+
+// Visit plans the flight to the object with an id or a label, and gives its id. For one that is not known, it looks once, without moving.
+func Visit(ctx context.Context, v gate.View, eye *perception.Eye, name string, m Manner) (id string, _ gate.Steer, _ error) {
+	s := v.Snapshot()
+	known := func() []*world.Object { return eye.World().Named(name, s.Position.Value.At, s.Clock) }
+	if len(known()) == 0 {
+		if err := detectable(eye, world.Label(name)); err != nil {
+			return "", nil, err
+		}
+		if _, err := eye.Look(ctx, []string{world.Label(name)}); err != nil {
+			return "", nil, err
+		}
+	}
+	found := known()
+	if s = v.Snapshot(); len(found) == 0 {
+		return "", nil, fault.New(Unknown, "call search_for_object with its label, wait, and then repeat this call; list_objects shows what is known",
+			"%q is not in view, and has not been seen", name)
+	}
+	o := found[0]
+	if o.Status(s.Clock) == world.Certain {
+		if _, err := m.course(site{o, whereIs(&s, v.Limits()), eye.World(), &s, v.Limits()}); err != nil {
+			return "", nil, err
+		}
+	}
+	return o.ID, func(ctx context.Context, e *gate.Errand) (gate.Finding, error) {
+		p, err := board(ctx, e, eye, o.Label)
+		if err != nil {
+			return gate.Finding{}, err
+		}
+		return p.visit(ctx, name, o.ID, m)
+	}, nil
+}
+
+// visit plans again whenever a nearer look moves the object or puts it in doubt, or a person turns up at the goal.
+func (p *pilot) visit(ctx context.Context, name, id string, m Manner) (none gate.Finding, _ error) {
+	const mostPlans = 6
+	height := p.station.Height
+	for plan := 1; plan <= mostPlans; plan++ {
+		o, err := p.confirm(ctx, id)
+		if others := p.eye.World().Named(name, p.station.LatLon, p.clock()); fault.Is(err, Gone) && len(others) > 0 && p.certain(others[0].ID) != nil {
+			o, id, err = others[0], others[0].ID, nil
+		}
+		if err != nil {
+			return none, fault.From(err).Adding("%s", p.seenBy())
+		}
+		course, err := m.course(p.site(o, height))
+		if err != nil {
+			return none, err
+		}
+		p.Say(float64(plan)/(mostPlans+1), "flying to "+id)
+		arrived, err := p.comeTo(ctx, o, course[0])
+		if barred(err) && plan < mostPlans || err == nil && !arrived {
+			continue
+		}
+		if err == nil {
+			err = p.circle(ctx, o, course[1:])
+		}
+		if err != nil {
+			return none, err
+		}
+		at := p.site(cmp.Or(p.eye.World().Get(id), o), height)
+		return gate.Finding{Object: id, Detail: m.outcome(at, course) + " " + where(at.Object, at.state) + "; " + p.seenBy()}, nil
+	}
+	return none, fault.New(Uncertain, "wait until it stands still, and try again", "%s kept moving or going out of sight, and was not reached; %s", id, p.seenBy())
+}
+
+func (p *pilot) site(o *world.Object, height geo.AboveHome) site {
+	return site{o, state.Point{LatLon: p.station.LatLon, Height: height}, p.eye.World(), new(p.Snapshot()), p.Limits()}
+}
+
+// comeTo reports whether the vehicle reached a point and found the object where it was thought to be.
+func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (arrived bool, err error) {
+	const onTheWay, atTheEnd geo.Meters = 2, 0.6
+	arrived, err = p.travel(ctx, to, func() bool {
+		now := p.certain(o.ID)
+		return now == nil || now.Distance(o.LatLon) > onTheWay
+	})
+	if err != nil || !arrived {
+		return false, err
+	}
+	if err := p.face(ctx, o); err != nil {
+		return false, err
+	}
+	// A fixed camera cannot see what is below it, so the object may have gone stale in the last few metres.
+	now := p.eye.World().Get(o.ID)
+	return now != nil && now.Distance(o.LatLon) <= atTheEnd && now.Status(now.Last) == world.Certain, nil
+}
+
+// circle flies through the corners with the nose on the object, and stops at the last.
+func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Point) error {
+	speed := min(circling, p.Limits().MaxSpeed, cmp.Or(p.Snapshot().Speed, circling))
+	for i, to := range corners {
+		p.Say(float64(i)/float64(len(corners)), "circling "+o.ID)
+		early := min(p.station.Distance(to.LatLon)*2/3, usualDistance)
+		if err := p.leg(ctx, to, to.Bearing(o.LatLon)-p.eye.Mount.Yaw, speed); err != nil {
+			return err
+		}
+		passed := func(s *state.Snapshot) bool {
+			return i < len(corners)-1 && s.Position.Value.At.Distance(to.LatLon) < early
+		}
+		if err := p.keepWatch(ctx, func() bool { return false }, passed); err != nil {
+			return err
+		}
+		if p.station != to {
+			return fault.New("way.blocked", "call list_objects, and try another radius or height", "a person or an object turned up on the circle round %s; holding", o.ID)
+		}
+	}
+	return nil
+}
