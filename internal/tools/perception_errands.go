@@ -110,7 +110,7 @@ func (a approachArgs) check() error {
 	return cmp.Or(checkLabel("object", a.Object), checkLength("distance_m", a.Distance, 0.5, widestStandOff))
 }
 
-var approachObject = errand(spec{Name: "approach_object", Keywords: "go fly navigate to near towards next beside inspect stand off detected thing",
+var approachObject = errand(spec{Name: "approach_object", Keywords: "go fly navigate to near towards next beside inspect stand off detected car person bench",
 	Description: "Fly to a detected object, stop short of it and face it." + looksAgain},
 	func(ctx context.Context, v gate.View, eye *perception.Eye, a approachArgs) (string, gate.Steer, error) {
 		return seek.Visit(ctx, v, eye, a.Object, seek.Approach{Distance: orZero(a.Distance), Height: a.Height})
@@ -125,7 +125,7 @@ func (a hoverArgs) check() error {
 	return cmp.Or(checkLabel("object", a.Object), checkLength("height_m", a.Height, seek.LeastHover, widestStandOff))
 }
 
-var hoverOverObject = errand(spec{Name: "hover_over_object", Keywords: "above overhead on top of detected thing",
+var hoverOverObject = errand(spec{Name: "hover_over_object", Keywords: "above overhead on top of detected car bench",
 	Description: "Fly to a detected object and hover straight above it; never above a person." + looksAgain},
 	func(ctx context.Context, v gate.View, eye *perception.Eye, a hoverArgs) (string, gate.Steer, error) {
 		return seek.Visit(ctx, v, eye, a.Object, seek.Hover{Height: orZero(a.Height)})
@@ -141,7 +141,7 @@ func (a circleArgs) check() error {
 	return cmp.Or(checkLabel("object", a.Object), checkLength("radius_m", a.Radius, seek.LeastRadius, widestStandOff))
 }
 
-var circleObject = errand(spec{Name: "circle_object", Keywords: "around round all sides detected thing",
+var circleObject = errand(spec{Name: "circle_object", Keywords: "all sides detected car person bench",
 	Description: "Fly once round a detected object, with the camera on it." + looksAgain},
 	func(ctx context.Context, v gate.View, eye *perception.Eye, a circleArgs) (string, gate.Steer, error) {
 		return seek.Visit(ctx, v, eye, a.Object, seek.Circle{Radius: orZero(a.Radius), Height: a.Height})

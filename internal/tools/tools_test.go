@@ -114,7 +114,7 @@ func TestDeclaredTiersAreThoseOfTheActions(t *testing.T) {
 
 // tour calls every core tool in an order that flies.
 var tour = [][2]string{
-	{"get_capabilities"}, {"get_connection_status"}, {"get_telemetry"}, {"get_flight_mode"}, {"get_health"}, {"list_vehicles"},
+	{"get_capabilities"}, {"get_connection_status"}, {"get_telemetry"}, {"get_flight_mode"}, {"get_health"}, {"list_vehicles"}, {"detect_objects"},
 	{"find_tools", `{"query": "circle"}`}, {"call_tool", `{"name": "get_connection_status"}`},
 	{"get_mission_status"}, {"wait"}, {"get_parameter", `{"name": "RTL_ALT"}`}, {"arm", `{"confirm": true}`}, {"disarm"},
 	{"takeoff", `{"altitude_m": 5, "confirm": true, "arm": true}`}, {"wait"}, {"set_speed", `{"speed_m_s": 2}`},
@@ -143,6 +143,7 @@ func resolvedSchemas(t *testing.T, c *Catalog) map[string]*jsonschema.Resolved {
 func TestEveryResultAndFailureFitsItsOutputSchema(t *testing.T) {
 	for _, simulated := range []bool{true, false} {
 		withCatalog(t, simulated, func(t *testing.T, c *Catalog) {
+			fitCamera(t, c)
 			schemas, called := resolvedSchemas(t, c), map[string]bool{}
 			for _, step := range tour {
 				r, object := call(t, c, step[0], step[1])
