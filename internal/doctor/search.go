@@ -99,8 +99,8 @@ func (r *report) search(ctx context.Context, where Search, s config.Settings) {
 	case len(found) == 0:
 		r.add("search", tools.Warning, "power the vehicle and name its link with --url, or try mavgate serve --sim",
 			"no autopilot's heartbeat on %s", strings.Join(slices.Concat(where.URLs, where.Ports), ", "))
-	case len(found) > 1:
-		r.add("link", tools.Warning, "name one with --url", "vehicles are on %d links, so none was examined", len(found))
+	case slices.ContainsFunc(found, func(h heard) bool { return *h.vehicle != *found[0].vehicle }): // PX4 sends to two ports
+		r.add("link", tools.Warning, "name one with --url", "several vehicles are heard, so none was examined")
 	case !r.armed(found[0]):
 		s.Vehicles = []gate.VehicleConfig{{ID: config.DefaultVehicle, Endpoint: found[0].link}}
 		r.vehicles(ctx, s)

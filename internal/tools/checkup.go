@@ -79,7 +79,7 @@ func (c *checkup) run(ctx context.Context, view gate.View) {
 	c.s = view.Settled(ctx, func(s *state.Snapshot) bool { return streaming(s) && settingsRead(s) && s.Identity.Version != "" })
 	s, id := &c.s, c.s.Identity
 	if !s.Connected() {
-		c.add("link", Failing, s.Link.Remedy, "%s", s.Link.Problem)
+		c.add("link", Failing, strings.TrimPrefix(s.Link.Remedy, "mavgate keeps trying; "), "%s", s.Link.Problem)
 		return
 	}
 	c.warnings = warnings(s, view.SystemID())
@@ -103,7 +103,10 @@ func (c *checkup) run(ctx context.Context, view gate.View) {
 func (c *checkup) fence(ctx context.Context, view gate.View) {
 	const mirror = "with the daemon running and the vehicle disarmed, run mavgate fence mirror"
 	l := view.Limits()
-	own := fmt.Sprintf("mavgate keeps it under %g m, within %g m and to %d zones", l.MaxAltitude, l.Radius, len(l.Zones.Zones()))
+	own := fmt.Sprintf("mavgate keeps it under %g m and within %g m", l.MaxAltitude, l.Radius)
+	if n := len(l.Zones.Zones()); n > 0 {
+		own += fmt.Sprintf(", with %d zones", n)
+	}
 	if !c.s.Disarmed() {
 		c.add("fence", Fine, "", "%s; the autopilot's own fence is not read in flight", own)
 		return
