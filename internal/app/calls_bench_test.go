@@ -17,19 +17,21 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mavgate/internal/config"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
+	"mavgate/internal/transport"
 )
 
 // served runs a daemon with a simulator until the benchmark ends.
-func served(b *testing.B) (daemon statedir.Daemon, simulator *sim.Sim) {
+func served(b *testing.B) (daemon statedir.Daemon) {
 	b.Helper()
 	s, ready, ended := simSettings(b, "ardupilot"), make(chan struct{}), make(chan error, 1)
 	s.HTTP.Address = freeLoopbackPort
 	go func() {
 		ended <- Run(b.Context(), Options{Settings: s, Dir: statedir.Dir(b.TempDir()), Log: io.Discard,
-			Simulating: func(all []*sim.Sim) { simulator = all[0] },
-			Ready:      func(d statedir.Daemon, _ config.Settings) { daemon = d; close(ready) }})
+			Ready: func(d statedir.Daemon, _ config.Settings) { daemon = d; close(ready) }})
 	}()
 	select {
 	case <-ready:
@@ -37,7 +39,7 @@ func served(b *testing.B) (daemon statedir.Daemon, simulator *sim.Sim) {
 		b.Fatal(err)
 	}
 	b.Cleanup(func() { <-ended })
-	return daemon, simulator
+	return daemon
 }
 
 // wire is an MCP client with no SDK, so that it adds little of its own: one session on one kept connection.
@@ -48,17 +50,22 @@ type wire struct {
 	client http.Client
 }
 
-func dialWire(b *testing.B, url string) *wire {
+func dialWire(b *testing.B, url, secret string) *wire {
 	w := &wire{b: b, url: url, client: http.Client{Transport: &http.Transport{}},
 		header: http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}}
+	if secret != "" {
+		w.header.Set("Authorization", "Bearer "+secret)
+	}
 	w.post(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"c","version":"1"}}}`)
 	w.header.Set("Mcp-Protocol-Version", "2025-11-25")
 	w.post(`{"jsonrpc":"2.0","method":"notifications/initialized"}`)
 	return w
 }
 
-func (w *wire) post(body string) []byte {
-	req, _ := http.NewRequestWithContext(w.b.Context(), http.MethodPost, w.url, strings.NewReader(body))
+func (w *wire) post(body string) []byte { return w.send(http.MethodPost, body) }
+
+func (w *wire) send(method, body string) []byte {
+	req, _ := http.NewRequestWithContext(w.b.Context(), method, w.url, strings.NewReader(body))
 	req.Header = w.header
 	resp, err := w.client.Do(req)
 	if err != nil {
@@ -116,8 +123,8 @@ func inTurn(b *testing.B, spacing time.Duration, wake func(), parts map[string]f
 
 // BenchmarkCalls sets our calls beside an empty tool on the same MCP library, over HTTP.
 func BenchmarkCalls(b *testing.B) {
-	daemon, _ := served(b)
-	ours, peer := dialWire(b, daemon.MCP), dialWire(b, emptyServer(b))
+	daemon := served(b)
+	ours, peer := dialWire(b, daemon.MCP, ""), dialWire(b, emptyServer(b), "")
 	ours.call("wait", `{"seconds":2}`, "done")
 	empty := func() { peer.call("empty", "{}", `"ok"`) }
 
@@ -134,11 +141,39 @@ func BenchmarkCalls(b *testing.B) {
 		b.Fatal(err)
 	}
 	defer file.Close()
-	b.Run("command", func(b *testing.B) {
-		m := inTurn(b, 250*time.Millisecond, empty, map[string]func(){
-			"empty":   empty,
-			"sync":    func() { _, _ = file.Write(make([]byte, 500)); _ = file.Sync() },
-			"command": func() { ours.call("goto_offset", `{"east_m":0,"north_m":150,"relative_altitude_m":5}`, "goto_started") }})
-		b.ReportMetric(m["command"]-1.5*m["empty"]-m["sync"], "beyond-µs")
-	})
+	const leg = `{"east_m":0,"north_m":190,"relative_altitude_m":5}`
+	ours.call("set_speed", `{"speed_m_s":1}`, "speed_m_s")
+	ours.call("goto_offset", leg, "goto_started")
+	// A change of speed is one MAVLink command. ArduCopter's goto is three, and waits for the echo of its target.
+	for _, c := range [][3]string{{"set_speed", `{"speed_m_s":1}`, "speed_m_s"}, {"goto_offset", leg, "goto_started"}} {
+		b.Run(c[0], func(b *testing.B) {
+			m := inTurn(b, 250*time.Millisecond, empty, map[string]func(){
+				"empty": empty, "link": roundTrip(b),
+				"sync":    func() { _, _ = file.Write(make([]byte, 500)); _ = file.Sync() },
+				"command": func() { ours.call(c[0], c[1], c[2]) }})
+			b.ReportMetric(1.5*m["empty"]+m["sync"]+m["link"], "budget-µs")
+		})
+	}
+}
+
+// roundTrip sends a command to a simulator with no gate between, and awaits its acknowledgement.
+func roundTrip(b *testing.B) func() {
+	ground, air := transport.Pipe("bare")
+	vehicle, err := sim.Start(sim.Config{Boot: sim.BootWarm}, air)
+	if err != nil {
+		b.Fatal(err)
+	}
+	link, err := transport.Open(ground, transport.Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { _, _ = link.Close(), vehicle.Close() })
+	return func() {
+		_ = link.Send(mavlink.Address{System: 255, Component: 1}, &mav.CommandLong{TargetSystem: 1, TargetComponent: 1, Command: mav.MAV_CMD_DO_CHANGE_SPEED})
+		for f := range link.Frames() {
+			if f.MsgID == mav.MsgCommandAck {
+				return
+			}
+		}
+	}
 }

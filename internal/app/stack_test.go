@@ -2,6 +2,7 @@ package app
 
 import (
 	"encoding/json"
+	"fmt"
 	"log/slog"
 	"testing"
 
@@ -46,12 +47,12 @@ func assembled(t testing.TB, firmware string) (*Stack, func(tool, args string) m
 	}
 }
 
-func flySquare(t testing.TB, call func(tool, args string) map[string]any) {
+func flySquare(t testing.TB, call func(tool, args string) map[string]any, side int) {
 	t.Helper()
 	call("wait", `{"seconds": 3}`)
 	for _, step := range [][2]string{
 		{"takeoff", `{"altitude_m": 20, "arm": true, "confirm": true}`},
-		{"start_mission", `{"pattern": {"shape": "square", "length_m": 60}}`},
+		{"start_mission", fmt.Sprintf(`{"pattern": {"shape": "square", "length_m": %d}}`, side)},
 		{"return_to_launch", `{}`},
 	} {
 		call(step[0], step[1])
@@ -68,20 +69,9 @@ func flySquare(t testing.TB, call func(tool, args string) map[string]any) {
 func TestAFlightInLockstep(t *testing.T) {
 	for _, firmware := range []string{"ardupilot", "px4"} {
 		k, call := assembled(t, firmware)
-		flySquare(t, call)
+		flySquare(t, call, 60)
 		if got := k.Sims[0].Truth(); got.InAir || got.Crashed || got.FromHome > 2 || got.MaxFromHome < 40 {
 			t.Errorf("%s: got %+v; want it back from the square", firmware, got)
 		}
 	}
-}
-
-func BenchmarkLockstep(b *testing.B) {
-	var flown float64
-	for b.Loop() {
-		k, call := assembled(b, "ardupilot")
-		flySquare(b, call)
-		flown += k.Sims[0].Truth().Time.Seconds()
-		_ = k.Sims[0].Close()
-	}
-	b.ReportMetric(flown/float64(b.N), "flown-s/op")
 }
