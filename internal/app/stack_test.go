@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"log/slog"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"mavgate/internal/config"
 	"mavgate/internal/harness"
@@ -74,4 +76,20 @@ func TestAFlightInLockstep(t *testing.T) {
 			t.Errorf("%s: got %+v; want it back from the square", firmware, got)
 		}
 	}
+}
+
+func TestLockstepHurriesOnlyForAWaiter(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		k, call := assembled(t, "px4")
+		k.Sims[0].SetSpeed(sim.Lockstep)
+		time.Sleep(10 * time.Second)
+		if got := k.Sims[0].Truth().Time; got < 9*time.Second || got > 11*time.Second {
+			t.Errorf("with nobody waiting, %s were flown in 10 s", got)
+		}
+		began := time.Now()
+		call("wait", `{"seconds": 30}`)
+		if flown, took := k.Sims[0].Truth().Time, time.Since(began); flown < 39*time.Second || flown > 42*time.Second || took > time.Second {
+			t.Errorf("waiting for 30 s more took %s, and ended at %s", took, flown)
+		}
+	})
 }

@@ -34,7 +34,7 @@ type sighting struct {
 func (g *Gate) monitor(c *craft) {
 	w := &watcher{gate: g, craft: c, seen: map[string]*sighting{}}
 	for {
-		changed := c.Changed()
+		changed := c.Watching()
 		w.look()
 		select {
 		case <-changed:

@@ -13,7 +13,8 @@ const Lockstep = MaxSpeed + 1
 const (
 	// stride is the simulated time between two marks: the period of the position reports.
 	stride = 5 * Step
-	// patience is how long the vehicle waits for an answer. None comes when somebody on the ground has stopped listening.
+	// patience is how long the vehicle first waits for an answer. None comes when somebody on the ground has stopped
+	// listening, or nobody waits for the flight; it then goes on in real time.
 	patience = 20 * time.Millisecond
 	// faultySpeed stands in for Lockstep on a link with faults, whose delays and whose retries run on the host's clock.
 	faultySpeed = 10
@@ -21,10 +22,13 @@ const (
 
 // lockstep runs until the speed changes, or with false, until the link closes.
 func (s *Sim) lockstep() bool {
-	// The first stride comes late, so that a call that is on its way finds the vehicle as its caller left it.
-	timer := time.NewTimer(patience / 4)
+	timer := time.NewTimer(stride - time.Since(s.stepped))
 	defer timer.Stop()
+	if s.speed == Lockstep && s.unanswered == 0 {
+		s.mark()
+	}
 	for s.speed == Lockstep {
+		wait := patience
 		select {
 		case f, open := <-s.link.Frames():
 			if !open {
@@ -37,14 +41,20 @@ func (s *Sim) lockstep() bool {
 			s.speed = speed
 			continue
 		case <-timer.C:
+			wait = stride
 		}
 		for range stride / Step {
 			s.step()
 		}
-		if s.link.Mark() {
-			s.unanswered++
-		}
-		timer.Reset(patience)
+		s.stepped = time.Now()
+		s.mark()
+		timer.Reset(wait)
 	}
 	return true
+}
+
+func (s *Sim) mark() {
+	if s.link.Mark() {
+		s.unanswered++
+	}
 }

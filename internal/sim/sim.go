@@ -31,7 +31,8 @@ type Sim struct {
 
 	// Only run uses these.
 	speed      float64
-	unanswered int // marks
+	stepped    time.Time // when it last did
+	unanswered int       // marks
 
 	// Guarded by mu. They are replaced, never changed.
 	watchers []func(Truth)
@@ -142,6 +143,7 @@ func (s *Sim) catchUp(epoch time.Time) time.Time {
 	}
 	for s.hostTime(s.core.Time()+Step) <= now.Sub(epoch) {
 		s.step()
+		s.stepped = now
 	}
 	return epoch
 }
