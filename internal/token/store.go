@@ -39,7 +39,7 @@ func (s Store) Load() (Set, error) {
 	}
 	var entries []Entry
 	if err == nil {
-		entries, err = decode(data)
+		entries, err = decodeOnce(data)
 	}
 	if err != nil {
 		return Set{Required: true}, fmt.Errorf("cannot use %s in %s (%w); restore it, or delete it and add the tokens anew", storeFile, s.Dir, err)
