@@ -227,6 +227,9 @@ func (c *crew) sumUp(ctx context.Context, o *harness.Outcome, secured []string) 
 		if secured[i] != "" {
 			done = append(done, id+": "+secured[i])
 		}
+		if s := c.latest[id]; s != nil && s.outcome.Why != "" && s.outcome.Why != o.Why {
+			done = append(done, id+": its agent ended early: "+s.outcome.Why)
+		}
 	}
 	o.Observed, o.Secured = strings.Join(seen, "\n"), strings.Join(done, "\n")
 	for _, s := range c.all {

@@ -135,6 +135,9 @@ func (s *screen) note(text string, args ...any) { s.line(yellow, "* "+fmt.Sprint
 func (s *screen) words(piece string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	if !s.streamed && strings.TrimSpace(piece) == "" {
+		return
+	}
 	s.streamed = true
 	for line := range strings.Lines(strings.NewReplacer("\t", "    ", "\r", "").Replace(piece)) {
 		if !s.midLine {
@@ -220,16 +223,10 @@ func (s *screen) setLive(text, gist string) {
 }
 
 func liveLine(ctx context.Context, gate harness.Server, vehicles []string) (line, gist string) {
-	number := func(format string, v *float64) string {
-		if v == nil {
-			return "?"
-		}
-		return strings.Replace(fmt.Sprintf(format, *v), "-0.0", "0.0", 1)
-	}
 	var parts []string
 	for _, id := range vehicles {
 		sight, err := harness.Look(ctx, gate, id)
-		text := fmt.Sprintf("%s m up, battery %s %%", number("%.1f", sight.Height), number("%.0f", sight.Battery))
+		text := vitals(sight.Height, sight.Battery)
 		switch {
 		case err != nil || !sight.Connected:
 			text = "NO CONTACT"
@@ -248,6 +245,16 @@ func liveLine(ctx context.Context, gate harness.Server, vehicles []string) (line
 		}
 	}
 	return strings.Join(parts, " "), gist
+}
+
+func vitals(height, battery *float64) string {
+	number := func(format string, v *float64) string {
+		if v == nil {
+			return "?"
+		}
+		return strings.Replace(fmt.Sprintf(format, *v), "-0.0", "0.0", 1)
+	}
+	return fmt.Sprintf("%s m up, battery %s %%", number("%.1f", height), number("%.0f", battery))
 }
 
 // close returns once all has been written.

@@ -39,7 +39,11 @@ func (s *screen) show(e harness.Event) {
 		}
 	case harness.Noted, harness.Securing:
 		s.note("%s%s", who, e.Text)
-	case harness.Started, harness.Over, harness.Ended:
+	case harness.Over:
+		if e.Text != "" {
+			s.note("%sstopping: %s", who, e.Text)
+		}
+	case harness.Started, harness.Ended:
 	}
 }
 
@@ -83,8 +87,8 @@ func (s *screen) showResult(who string, e harness.Event) {
 	switch f := (harness.Reply{Text: e.Text, IsError: e.IsError}).Fault(); {
 	case f != nil:
 		s.line(red, "  "+who+cmp.Or(f.Rule, "failed")+": "+shorten(f.Cause, 2*shownCall))
-	case r.Status != "" && r.Detail != "" && r.Position.Height != nil && r.Battery != nil:
-		s.line(plain, fmt.Sprintf("  %s%s: %s [%.1f m up, battery %.0f %%]", who, r.Status, shorten(r.Detail, shownCall), *r.Position.Height, *r.Battery))
+	case r.Status != "" && r.Detail != "" && r.Position.Height != nil:
+		s.line(plain, fmt.Sprintf("  %s%s: %s [%s]", who, r.Status, shorten(r.Detail, shownCall), vitals(r.Position.Height, r.Battery)))
 	case !e.ByHarness:
 		brief, _, _ := strings.Cut(harness.Brief([]byte(e.Text)), ` next="`)
 		s.line(faint, "  "+who+shorten(brief, shownResult))

@@ -163,7 +163,11 @@ func (s *Session) consent(ctx context.Context, c Call) bool {
 		return true
 	}
 	defer s.Waiting()()
-	if !s.Consent(ctx, strings.TrimSpace(c.Tool+" "+Brief(c.Arguments))) {
+	call := strings.TrimSpace(c.Tool + " " + Brief(c.Arguments))
+	if s.Vehicle != "" {
+		call = s.Vehicle + ": " + call
+	}
+	if !s.Consent(ctx, call) {
 		return false
 	}
 	s.consented = time.Now()

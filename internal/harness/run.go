@@ -89,7 +89,7 @@ const (
 	Noted    Kind = "note"
 	Ended    Kind = "end"
 	Told     Kind = "user"     // a later message to the model: the human's, or with ByHarness a reminder
-	Over     Kind = "over"     // the task is over, and what follows is the securing
+	Over     Kind = "over"     // the task is over, for the reason in Text if it ended early; what follows is the securing
 	Securing Kind = "securing" // what the harness did, or found, as it saw the aircraft safe
 )
 

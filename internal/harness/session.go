@@ -151,7 +151,7 @@ func (s *Session) End(ctx context.Context, claim string, err error) Outcome {
 	}
 	s.outcome.Claim = claim
 	s.outcome.End, s.outcome.Why = EndOf(ctx, err)
-	over := func() { s.Emit(Event{Kind: Over}) }
+	over := func() { s.Emit(Event{Kind: Over, Text: s.outcome.Why}) }
 	if s.Closing != nil {
 		s.Closing(ctx, &s.outcome, over)
 	} else {
