@@ -101,7 +101,9 @@ func (f *Forecast) legOf(a action.Action) (_ action.FlyMission, moves bool) {
 // fly goes to the end of a leg, and pays for it.
 func (f *Forecast) fly(leg action.FlyMission, recovers bool) *fault.Fault {
 	s := &f.State
+	const settling = 3 * time.Second // from one order's arrival to the start of the next
 	way, flight, untilDown := safety.FlightTime(leg, s, f.Limits)
+	flight, untilDown = flight+settling, untilDown+settling
 	if left, known := safety.ChargeAfter(untilDown, s, f.Limits); known && !recovers && f.Limits.ReturnBattery > 0 && left < f.Limits.ReturnBattery {
 		endurance, basis := safety.Endurance(s, f.Limits)
 		return fault.New("battery.reserve", "fly less, or have the battery changed",

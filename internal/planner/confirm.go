@@ -58,6 +58,7 @@ func (p *pilot) carryOut(ctx context.Context, number int, step Step) (outcome st
 		return r.text("detail"), refusal, err
 	case traits.Tier != action.Read && (running || r.begins(step.Tool)):
 		r, refusal, err = p.follow(ctx, number, result{"status": string(state.Running)}, orderOf(step.Tool, arguments))
+		p.ordered = true
 		if label, id := arguments.text("label"), r.text("object"); label != "" && id != "" {
 			p.found[label] = id
 		}
@@ -73,7 +74,7 @@ func (p *pilot) follow(ctx context.Context, number int, r result, order string) 
 		return nil, refusal, err
 	}
 	switch of, status := r.text("of"), r.text("status"); {
-	case order != "" && of != order, order == "wait" && len(p.done) > 0 && r["order_status"] != nil:
+	case order != "" && of != order, order == "wait" && p.ordered && r["order_status"] != nil:
 		return nil, nil, p.giveWay(number, order)
 	case status != string(state.Done):
 		return nil, fault.New("order."+status, "plan the rest from where the vehicle is now", "%s", r.text("detail")), nil

@@ -36,7 +36,9 @@ type pilot struct {
 	claim string
 	// launched is set once the aircraft has been in the air, or a step has asked for that.
 	launched bool
-	done     []doneStep
+	// ordered is set once an order of ours has ended, after which any that runs is someone else's.
+	ordered bool
+	done    []doneStep
 	// found holds the id of the object that each label was found as.
 	found map[string]string
 }
