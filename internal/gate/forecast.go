@@ -31,6 +31,8 @@ type Forecast struct {
 	view View
 	// strayed is set after a launch from a place that is not known, which is then home.
 	strayed bool
+	// returned is set while the latest motion was a return.
+	returned bool
 	// unsteered is set while the nose points wherever a mission has left it.
 	unsteered bool
 	flights   []flight
@@ -143,7 +145,9 @@ func (f *Forecast) joinCourse(a action.Action) {
 func (f *Forecast) reached(a action.Action) bool {
 	const atHome geo.Meters = 3
 	_, returns := a.(action.Return)
-	return !returns || !f.Adrift && f.State.Home.Known() && f.here().Distance(f.State.Home.Value.At) <= atHome
+	// Home alone would not tell, since PX4 moves it to wherever it disarms.
+	near := func(to *geo.LatLon) bool { return to != nil && f.here().Distance(*to) <= atHome }
+	return !returns || f.returned || !f.Adrift && near(&f.State.Home.Value.At) && near(f.State.Anchor)
 }
 
 // Drift gives up the vehicle's place, after a motion whose end cannot be foreseen.

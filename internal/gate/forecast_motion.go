@@ -65,7 +65,7 @@ func (f *Forecast) carryOut(a action.Action) *fault.Fault {
 	if _, mission := a.(action.FlyMission); mission {
 		s.Mission.Status = state.Done
 	}
-	if leg.Ending == state.EndReturn && !f.strayed {
+	if f.returned = leg.Ending == state.EndReturn; f.returned && !f.strayed {
 		f.Adrift = false
 	}
 	return f.fly(leg, recovers)

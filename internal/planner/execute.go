@@ -47,7 +47,7 @@ func (p *pilot) fly(ctx context.Context, c *checked) (*failure, error) {
 		return nil, nil
 	}
 	for i := range c.plan.Steps {
-		if s := c.Steps[i]; i > 0 && (s.Checked != tools.Fully || s.Clamped != "") {
+		if s := c.Steps[i]; i > 0 && (s.Checked == tools.Partly || s.Clamped != "") {
 			if failed, err := p.recheck(ctx, c, i); failed != nil || err != nil {
 				return failed, err
 			}

@@ -30,6 +30,8 @@ func TestEveryKindOfStepIsConfirmedBeforeTheNext(t *testing.T) {
 		r.ends(o, harness.Finished)
 		r.WantAt(r.Start, 18, 6, 0, 1.5)
 		r.noted("step 4: wait has nothing left to do", "step 15: land has nothing left to do")
+		r.Pass(3)
+		r.ends(r.execute("return_to_launch"), harness.Failed, "state.on_ground") // which is no flight home
 		if o.Refusals != 0 || o.Took < time.Minute {
 			r.t.Errorf("%d refusals in %s; want none, and both waits", o.Refusals, o.Took)
 		}
