@@ -83,6 +83,7 @@ func (f *Forecast) Try(r Request, fixed bool) Verdict {
 	switch {
 	case len(refusals) == 0:
 		v.Refusal = f.carryOut(a)
+		v.Partial = v.Partial || f.Adrift && action.Steers(a)
 	case refusals[0].Rule == "state.on_ground" && f.reached(a):
 		v.Needless = true
 	default:
@@ -150,10 +151,10 @@ func (f *Forecast) reached(a action.Action) bool {
 	return !returns || f.returned || !f.Adrift && near(&f.State.Home.Value.At) && near(f.State.Anchor)
 }
 
-// Drift gives up the vehicle's place, after a motion whose end cannot be foreseen.
-func (f *Forecast) Drift() {
+// drift gives up the vehicle's place, after a motion whose end cannot be foreseen.
+func (f *Forecast) drift() {
 	f.arrive(f.here(), f.State.Attitude.Value.Yaw)
-	f.Adrift, f.recording = true, false
+	f.Adrift, f.unsteered, f.recording = true, true, false
 }
 
 // Wait lets time pass. With none, it is the end of the order that was running at the start.
@@ -165,7 +166,7 @@ func (f *Forecast) Wait(span *time.Duration) (v Verdict) {
 		return Verdict{Needless: true}
 	case running && s.Flying():
 		lands := o.Returning || o.Name == action.Land{}.Name() || s.Mission.Status == state.Running && s.Mission.Route.Ending != state.EndHold
-		if f.Drift(); lands && span == nil {
+		if f.drift(); lands && span == nil {
 			f.touchDown()
 		}
 		v.Partial = true

@@ -51,7 +51,7 @@ func (f *Forecast) carryOut(a action.Action) *fault.Fault {
 	recovers := action.LeastTier(a) == action.Recover
 	switch {
 	case !moves && action.Steers(a):
-		f.Drift()
+		f.drift()
 		return nil
 	case !moves:
 		return nil

@@ -76,6 +76,8 @@ func (p *pilot) follow(ctx context.Context, number int, r result, order string) 
 	switch of, status := r.text("of"), r.text("status"); {
 	case order != "" && of != order, order == "wait" && p.ordered && r["order_status"] != nil:
 		return nil, nil, p.giveWay(number, order)
+	case strings.HasPrefix(r.text("detail"), "not found"):
+		return nil, fault.New("object.not_found", "search elsewhere or more widely, or give up and return", "%s", r.text("detail")), nil
 	case status != string(state.Done):
 		return nil, fault.New("order."+status, "plan the rest from where the vehicle is now", "%s", r.text("detail")), nil
 	}

@@ -3,13 +3,16 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
 	"mavgate/internal/mission/pattern"
 	"mavgate/internal/mission/place"
+	"mavgate/internal/perception/world"
 	"mavgate/internal/state"
 )
 
@@ -22,6 +25,8 @@ type planWalk struct {
 	lost bool
 	// commands is set once a step is more than a read, and ventures once one is more than a recovery.
 	commands, ventures bool
+	// sought holds the labels that steps have searched for.
+	sought []string
 }
 
 func (w *planWalk) step(ctx context.Context, step planStep) (CheckedStep, error) {
@@ -114,6 +119,8 @@ func (w *planWalk) actionOf(ctx context.Context, t *tool, in *invocation) (a act
 	case t == setMode:
 		args, _ := decode[setModeArgs](in.Arguments)
 		a = args.action(s)
+	case t.toolset == "perception":
+		a, err = w.errand(t, in)
 	case t.build != nil:
 		a, err = t.build(in.Arguments)
 	}
@@ -124,6 +131,27 @@ func (w *planWalk) actionOf(ctx context.Context, t *tool, in *invocation) (a act
 		fixed = t != resumeMission
 	}
 	return a, fixed, err
+}
+
+// errand judges what can be known of a flight by the camera before anything is seen.
+func (w *planWalk) errand(t *tool, in *invocation) (action.Action, error) {
+	s, arguments := &w.forecast.State, argumentsOf(in.Arguments)
+	name, visits := arguments["object"].(string)
+	if label, searches := arguments["label"].(string); searches {
+		w.sought = append(w.sought, world.Label(label))
+	}
+	kind := world.Label(name)
+	known := w.catalog.eyes.Of(s.ID).World().Named(name, s.Position.Value.At, s.Clock)
+	if len(known) > 0 {
+		kind = known[0].Label
+	}
+	switch {
+	case t == hoverOverObject && s.People.Distance > 0 && world.Is(kind, world.Person):
+		return nil, fault.New("people.distance", "use approach_object, which stops at that distance", "the operator keeps the vehicle %g m from people, so it may not hover above one", s.People.Distance)
+	case visits && len(known) == 0 && !slices.ContainsFunc(w.sought, func(label string) bool { return world.Is(label, kind) }):
+		in.note = fmt.Sprintf("%q has not been seen and no earlier step searches for it, so it must be in view by then", name)
+	}
+	return action.Errand{As: t.Name}, nil
 }
 
 // fixed reports whether a mission says where and how high it is flown.

@@ -1,30 +1,36 @@
 package tools
 
 import (
+	"cmp"
 	"context"
+	"slices"
 	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/perception"
+	"mavgate/internal/perception/world"
 	"mavgate/internal/state"
 )
 
 // How much of each list a situation holds, and how far back its history goes.
 const (
-	situationPlaces, situationAlerts = 20, 6
-	recently                         = 10 * time.Minute
+	situationPlaces, situationObjects, situationAlerts = 20, 20, 6
+	recently                                           = 10 * time.Minute
 )
 
 // Situation is the result of get_situation. All of it comes from one snapshot.
 type Situation struct {
-	Vehicle   SituatedVehicle `json:"vehicle"`
-	Limits    situatedLimits  `json:"limits"`
-	Zones     []situatedZone  `json:"zones,omitempty"`
-	Places    []situatedPlace `json:"places,omitempty"`
-	Obstacles []*fault.Fault  `json:"cannot_fly,omitempty" jsonschema:"why a launch or a motion would be refused now"`
-	History   history         `json:"history"`
+	Vehicle   SituatedVehicle  `json:"vehicle"`
+	Limits    situatedLimits   `json:"limits"`
+	Zones     []situatedZone   `json:"zones,omitempty"`
+	Places    []situatedPlace  `json:"places,omitempty"`
+	Camera    bool             `json:"can_detect_objects"`
+	Objects   []situatedObject `json:"objects,omitempty" jsonschema:"the latest seen"`
+	Obstacles []*fault.Fault   `json:"cannot_fly,omitempty" jsonschema:"why a launch or a motion would be refused now"`
+	History   history          `json:"history"`
 }
 
 // SituatedVehicle is the vehicle in a [Situation].
@@ -53,6 +59,7 @@ type situatedLimits struct {
 	Radius      geo.Meters    `json:"geofence_radius_m"`
 	Centre      *offset       `json:"geofence_center"`
 	Margin      geo.Meters    `json:"fence_margin_m"`
+	People      geo.Meters    `json:"person_distance_m,omitempty"`
 }
 
 type situatedZone struct {
@@ -66,6 +73,15 @@ type situatedZone struct {
 type situatedPlace struct {
 	Name string `json:"name"`
 	At   offset `json:"at"`
+}
+
+type situatedObject struct {
+	ID     string       `json:"id"`
+	Label  string       `json:"label"`
+	Status world.Status `json:"status"`
+	At     offset       `json:"at"`
+	Error  *geo.Meters  `json:"error_m"`
+	Age    float64      `json:"seen_s_ago"`
 }
 
 type history struct {
@@ -100,11 +116,13 @@ var getSituation = query(spec{Name: "get_situation", Keywords: "snapshot robot s
 			return offset{round(east, 1), round(north, 1)}
 		}
 		r := Situation{Vehicle: situated(&s, from), Obstacles: c.view.Obstacles(&s), History: c.historyOf(&s),
-			Limits: situatedLimits{MinAltitude: l.MinAltitude, MaxAltitude: l.MaxAltitude, MaxSpeed: l.MaxSpeed, Radius: l.Radius, Margin: l.Margin}}
-		if s.Anchor == nil || !s.Position.Value.Located {
+			Limits: situatedLimits{MinAltitude: l.MinAltitude, MaxAltitude: l.MaxAltitude, MaxSpeed: l.MaxSpeed, Radius: l.Radius, Margin: l.Margin, People: s.People.Distance}}
+		objects, camera := c.knownObjects(&s)
+		if r.Camera = camera; s.Anchor == nil || !s.Position.Value.Located {
 			return r, nil
 		}
 		r.Limits.Centre, r.Zones = new(from(*s.Anchor)), situatedZones(zonesOf(c.view, &s), from)
+		r.Objects = situatedObjects(objects, from)
 		for _, p := range c.catalog.places.Places() {
 			if len(r.Places) < situationPlaces && s.Anchor.Distance(p.At) <= l.Radius {
 				r.Places = append(r.Places, situatedPlace{Name: p.Name, At: from(p.At)})
@@ -144,6 +162,14 @@ func situatedZones(zones []zone, from func(geo.LatLon) offset) (all []situatedZo
 		all = append(all, shown)
 	}
 	return all
+}
+
+func situatedObjects(objects []perception.Object, from func(geo.LatLon) offset) (latest []situatedObject) {
+	slices.SortStableFunc(objects, func(a, b perception.Object) int { return cmp.Compare(a.Age, b.Age) })
+	for _, o := range objects[:min(len(objects), situationObjects)] {
+		latest = append(latest, situatedObject{ID: o.ID, Label: o.Label, Status: o.Status, At: from(geo.LatLon{Lat: *o.Lat, Lon: *o.Lon}), Error: o.Error, Age: o.Age})
+	}
+	return latest
 }
 
 func (c *invocation) historyOf(s *state.Snapshot) history {
