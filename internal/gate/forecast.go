@@ -15,7 +15,7 @@ import (
 )
 
 // Forecast puts a row of actions to the rules, each in the state that those before it would leave. Nothing is sent for it.
-// It supposes level ground and calm air, and that everything else stays where it is.
+// It supposes level ground and calm air, and that people stay where they are. Other aircraft are left out.
 type Forecast struct {
 	// State is the vehicle after the latest action. Its readings do not age.
 	State  state.Snapshot

@@ -44,7 +44,9 @@ func TestAStepNamesWhatAnEarlierOneFinds(t *testing.T) {
 				}
 			}
 
-			r.Quietly(func() { r.ends(r.fly(Options{}, llmtest.Say(`{"reasoning": "Below.", "steps": []}`)), harness.Finished) })
+			r.Quietly(func() {
+				r.ends(r.fly(Options{}, llmtest.Say(`{"reasoning": "Below.", "steps": []}`)), harness.Finished)
+			})
 			holds(t, r.seen[0].Last().Text, `"in_air":true`, `"objects":[{"id":"car-1","label":"car"`, `"last_order":{"tool":"hover_over_object"`)
 		})
 	}
