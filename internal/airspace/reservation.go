@@ -112,7 +112,7 @@ func (r *Reservation) against(other *Reservation) *Conflict {
 // escapes reports whether an aircraft that is too close already gets away by this leg. It must end clearly further off,
 // or a row of small steps would creep closer. Nothing takes off beside an aircraft that flies.
 func (r *Reservation) escapes(ours, theirs Leg, other *Reservation) bool {
-	const rounding, clearly geo.Meters = 0.3, 1
+	const rounding, clearly geo.Meters = 0.05, 1
 	now := Between(r.At, r.At).Distance(theirs)
 	return (!r.Grounded || other.Grounded && len(other.Wanted) == 0) &&
 		ours.Distance(theirs) >= now-rounding && Between(r.Goal, r.Goal).Distance(theirs) >= now+clearly

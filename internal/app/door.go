@@ -75,7 +75,7 @@ func (d *door) identify(secret string, given bool) (mcpserver.Caller, error) {
 		return mcpserver.Local, nil
 	}
 	if entry, ok := set.Find(secret); ok {
-		return mcpserver.Caller{Name: entry.Name, ReadScope: entry.Scope != token.Control, Key: entry.Hash}, nil
+		return mcpserver.Caller{Name: entry.Name, ReadScope: entry.Scope != token.Control, Vehicles: entry.Vehicles, Key: entry.Hash}, nil
 	}
 	return mcpserver.Caller{}, errBadToken
 }

@@ -2,7 +2,9 @@ package cli
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -26,17 +28,23 @@ func (c *tokenCmd) store(ctx context.Context, e *env) (token.Store, error) {
 type tokenAddCmd struct {
 	Name  string      `arg:"" help:"The caller's name in the audit log."`
 	Scope token.Scope `required:"" enum:"read,control" placeholder:"read|control" help:"Whether the caller may only read, or command too."`
+	// An empty value must not pass for no list, so the commas are split here.
+	Vehicle []string `sep:"none" aliases:"vehicles" placeholder:"NAME" help:"Limit the token to these vehicles; repeat it, or use commas. Default: all."`
 }
 
 func (c *tokenAddCmd) Run(ctx context.Context, e *env, parent *tokenCmd) error {
-	if err := token.CheckName(c.Name); err != nil {
+	var vehicles []string
+	for _, list := range c.Vehicle {
+		vehicles = append(vehicles, strings.Split(list, ",")...)
+	}
+	if err := errors.Join(token.CheckName(c.Name), token.CheckVehicles(vehicles)); err != nil {
 		return usageError{err}
 	}
 	store, err := parent.store(ctx, e)
 	if err != nil {
 		return err
 	}
-	secret, err := store.Add(ctx, c.Name, c.Scope)
+	secret, err := store.Add(ctx, c.Name, c.Scope, vehicles...)
 	if err != nil {
 		return err
 	}
@@ -76,7 +84,11 @@ func (c *tokenListCmd) Run(ctx context.Context, e *env, parent *tokenCmd) error 
 	table := tabwriter.NewWriter(e.stdout, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "NAME\tSCOPE\tCREATED")
 	for _, entry := range entries {
-		fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Name, entry.Scope, entry.Created.Format(time.RFC3339))
+		scope := string(entry.Scope)
+		if entry.Vehicles != nil {
+			scope += ":" + strings.Join(entry.Vehicles, ",")
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\n", entry.Name, scope, entry.Created.Format(time.RFC3339))
 	}
 	return table.Flush()
 }

@@ -106,7 +106,7 @@ type identified struct {
 }
 
 func (i identified) Call(ctx context.Context, call tools.Call) tools.Result {
-	call.Caller, call.ReadScope = i.caller.Name, i.caller.ReadScope
+	call.Caller, call.ReadScope, call.Vehicles = i.caller.Name, i.caller.ReadScope, i.caller.Vehicles
 	return i.Backend.Call(ctx, call)
 }
 

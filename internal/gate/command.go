@@ -71,7 +71,11 @@ type job struct {
 	why string
 	// follows is the id of the order that asked for this action, or 0 when a caller did.
 	follows int
-	cancel  context.CancelCauseFunc
+	// life ends when the job is cancelled.
+	life   context.Context
+	cancel context.CancelCauseFunc
+	// forces is set for a recovery that goes through another vehicle's room.
+	forces bool
 	// interrupts is set for a recovery that cancelled another command.
 	interrupts bool
 	// commit unties the job from its caller's context.
@@ -106,6 +110,7 @@ func (g *Gate) enrol(j *job) {
 
 // start admits a job and sets it running. The channel gives its end.
 func (j *job) start(ctx context.Context) (<-chan error, error) {
+	j.life = ctx
 	if err := j.admit(ctx); err != nil {
 		j.cancel(nil)
 		j.record(err)
@@ -181,6 +186,7 @@ func (j *job) complete(ctx context.Context) (err error) {
 		return err
 	}
 	defer release()
+	defer func() { j.craft.lane.settle(j, err) }()
 	if err := j.prepare(ctx); err != nil {
 		return err
 	}
@@ -198,6 +204,7 @@ func (j *job) complete(ctx context.Context) (err error) {
 		return err
 	}
 	j.outcome.Sent = true
+	j.takeLease()
 	return j.execute(ctx, &s)
 }
 
@@ -254,11 +261,12 @@ func settle(a action.Action, s *state.Snapshot, l safety.Limits) (_ action.Actio
 }
 
 func (j *job) input(a action.Action, s *state.Snapshot) safety.Input {
-	return safety.Input{Action: a, State: s, Limits: j.craft.limits(s), Confirmed: j.confirmed, By: j.By, Follows: j.follows != 0, ReadScope: j.ReadScope}
+	return safety.Input{Action: a, State: s, Limits: j.craft.limits(s), Confirmed: j.confirmed, By: j.By, Follows: j.follows != 0, ReadScope: j.ReadScope,
+		Holder: j.craft.lease.other(j.Caller), Twinned: j.craft.twinned.Load()}
 }
 
 func (j *job) check(s *state.Snapshot) *fault.Fault {
-	f := safety.Check(j.input(j.outcome.Action, s))
+	f := j.checkApart(s)
 	if f != nil && safety.Transient(f) && s.Disarmed() {
 		return f.Quoting(s.PrearmTexts(s.Now))
 	}

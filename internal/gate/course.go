@@ -21,7 +21,7 @@ func (x onCourse) Send(m mav.Message) error {
 	if c, ok := m.(*mav.CommandLong); ok {
 		steers = c.Command == mav.MAV_CMD_MISSION_START
 	}
-	if s := x.Snapshot(); steers && safety.CheckCourse(x.input(x.outcome.Action, &s)) != nil {
+	if s := x.Snapshot(); steers && (safety.CheckCourse(x.input(x.outcome.Action, &s)) != nil || !x.stillClear(&s)) {
 		return x.ended()
 	}
 	return x.session.Send(m)

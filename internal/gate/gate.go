@@ -34,13 +34,16 @@ const DefaultSystemID = 255
 
 // VehicleConfig names a vehicle and the link that it is on.
 type VehicleConfig struct {
-	ID       string
+	ID string
+	// Endpoint may be that of other vehicles too, if each has a System.
 	Endpoint transport.Endpoint
 	// System is the autopilot's system id, or 0 for the only one heard.
 	System    uint8
 	Simulated bool
 	// Limits are its own, or nil for the gate's.
 	Limits *safety.Limits
+
+	shares bool
 }
 
 // Config is all that the gate needs.
@@ -72,6 +75,10 @@ type Gate struct {
 	crafts        []*craft
 	byID          map[string]*craft
 	ids           []string
+	separation    geo.Meters
+	traffic       traffic
+	// trunks are the links that several vehicles share.
+	trunks map[transport.Endpoint]*transport.Link
 
 	// life outlasts any request: a flight never runs on a caller's context.
 	life    context.Context
@@ -100,6 +107,13 @@ type craft struct {
 	relay    atomic.Pointer[forward.Relay]
 	kept     sync.Map
 	lists    listTurn
+
+	lease lease
+	// lane is nil where aircraft are not kept apart, and encounters are the latest dangers from them.
+	lane       *lane
+	encounters atomic.Pointer[[]safety.Danger]
+	// twinned is set while two aircraft answer to its system id.
+	twinned atomic.Bool
 }
 
 // Open opens the links and the audit log. It does not wait for a vehicle.
@@ -120,8 +134,14 @@ func Open(c Config) (*Gate, error) {
 	if err != nil {
 		return nil, err
 	}
-	g := &Gate{stateDir: c.StateDir, audit: log, log: c.Logger, byID: map[string]*craft{}}
+	g := &Gate{stateDir: c.StateDir, audit: log, log: c.Logger, byID: map[string]*craft{}, separation: c.Separation}
+	if c.Airspace == nil {
+		c.Airspace = &airspace.Table{}
+	}
 	g.life, g.end = context.WithCancelCause(context.Background())
+	if c.Vehicles, err = g.share(c); err != nil {
+		return nil, errors.Join(err, g.Close())
+	}
 	endpoints := map[string]string{}
 	for _, v := range c.Vehicles {
 		if err := g.add(c, v); err != nil {
@@ -145,6 +165,9 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 	}
 	cr := &craft{id: v.ID, queue: queue{turn: make(chan struct{}, 1)}, reading: make(chan struct{}, maxReaders), base: c.Limits,
 		lists: listTurn{held: make(chan struct{}, 1)}}
+	if cr.lease.term = c.Lease; c.Separation > 0 {
+		cr.lane = &lane{registry: c.Airspace, separation: c.Separation}
+	}
 	link, err := g.connect(c, v, cr)
 	if err != nil {
 		return err
@@ -159,9 +182,13 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 	cr.Vehicle = vehicle.Start(config)
 	g.crafts, g.ids, g.byID[v.ID] = append(g.crafts, cr), append(g.ids, v.ID), cr
 	g.restoreStop(cr)
+	g.restoreFence(cr)
 	g.restoreMission(cr)
 	g.spawn(func() { g.attend(cr) })
 	g.spawn(func() { g.monitor(cr) })
+	if v.shares {
+		g.spawn(func() { g.watchForTwins(cr) })
+	}
 	for _, work := range attendants {
 		g.spawn(func() { work(g, cr) })
 	}
@@ -196,6 +223,9 @@ func (g *Gate) Close() error {
 	var errs []error
 	for _, c := range g.crafts {
 		errs = append(errs, c.close())
+	}
+	for _, trunk := range g.trunks {
+		errs = append(errs, trunk.Close())
 	}
 	return errors.Join(append(errs, g.audit.Close())...)
 }
@@ -267,6 +297,9 @@ func (g *Gate) Views() []View {
 
 // Snapshot is what is known now.
 func (v View) Snapshot() state.Snapshot { return v.craft.Snapshot() }
+
+// Alerts are the snapshot's, with the vehicle's id.
+func (v View) Alerts() (id string, alerts []state.Alert) { return v.craft.id, v.craft.Alerts() }
 
 // Limits are what the operator allows this vehicle now.
 func (v View) Limits() safety.Limits {

@@ -2,7 +2,9 @@ package gate
 
 import (
 	"errors"
+	"fmt"
 	"path/filepath"
+	"slices"
 
 	"mavgate/internal/action"
 	"mavgate/internal/audit"
@@ -13,8 +15,37 @@ import (
 	"mavgate/internal/transport"
 )
 
+// share opens each link that several vehicles are on, and gives those vehicles branches of it.
+func (g *Gate) share(c Config) ([]VehicleConfig, error) {
+	vehicles, users := slices.Clone(c.Vehicles), map[transport.Endpoint]int{}
+	for _, v := range vehicles {
+		users[v.Endpoint]++
+	}
+	g.trunks = map[transport.Endpoint]*transport.Link{}
+	for i, v := range vehicles {
+		if users[v.Endpoint] == 1 {
+			continue
+		}
+		if v.System == 0 {
+			return nil, fmt.Errorf("%s shares %s with another vehicle, and so needs its system id", v.ID, v.Endpoint)
+		}
+		if g.trunks[v.Endpoint] == nil {
+			trunk, err := transport.Open(v.Endpoint, transport.Options{SigningKey: c.SigningKey, Logger: c.Logger, Shared: true})
+			if err != nil {
+				return nil, err
+			}
+			g.trunks[v.Endpoint] = trunk
+		}
+		vehicles[i].Endpoint, vehicles[i].shares = g.trunks[v.Endpoint].Branch(v.System), true
+	}
+	return vehicles, nil
+}
+
 // connect opens a vehicle's link, with the flight recorder and any ground station listening in.
 func (g *Gate) connect(c Config, v VehicleConfig, cr *craft) (*transport.Link, error) {
+	if v.shares {
+		c.SigningKey = nil // the shared link has it
+	}
 	link, err := transport.Open(v.Endpoint, transport.Options{SigningKey: c.SigningKey, Logger: c.Logger,
 		Observe: func(f mavlink.Frame, outgoing bool) {
 			cr.recorder.Load().Observe(f, outgoing)

@@ -83,7 +83,12 @@ func (w *watcher) vigil(s *state.Snapshot) safety.Vigil {
 		w.busy = s.Now
 	}
 	e := w.craft.envelope.Load()
-	return safety.Vigil{Quiet: min(s.Now.Sub(w.busy), s.Now.Sub(time.Unix(0, w.craft.called.Load()))), Expired: e.binds(s) && !e.open(s)}
+	v := safety.Vigil{Quiet: min(s.Now.Sub(w.busy), s.Now.Sub(time.Unix(0, w.craft.called.Load()))), Expired: e.binds(s) && !e.open(s),
+		Lapsed: w.craft.lease.tend(s, s.Now.Sub(w.busy))}
+	if found := w.craft.encounters.Load(); found != nil {
+		v.Encounters = *found
+	}
+	return v
 }
 
 func (w *watcher) act(d safety.Danger, seen *sighting) {

@@ -13,6 +13,11 @@ import (
 
 // land stops a vehicle that is low and fast first: both firmwares descend while they brake.
 func (x *session) land(ctx context.Context, s *state.Snapshot) error {
+	if x.follows == 0 && !landing(s) {
+		if settled, err := x.giveWay(ctx, action.Land{}, s, false); settled {
+			return err
+		}
+	}
 	if x.follows == 0 && !landing(s) && safety.Skimming(s, x.craft.limits(s)) {
 		if settled, err := x.stopFor(ctx, action.Land{}, order.StopAndLand); settled {
 			return err
@@ -32,14 +37,22 @@ func (x *session) stopFor(ctx context.Context, a action.Action, track func(*stat
 
 // goHome is never refused for geometry: it goes round what is in the way, or else says that it could not.
 func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot) error {
+	underWay := s.Returning() && s.Heartbeat.Value.Mode.Word == state.Return
 	switch {
-	case a.Direct, s.Returning() && s.Heartbeat.Value.Mode.Word == state.Return:
+	case a.Direct:
+		x.forces = true
 		return x.goStraightHome(ctx)
 	case s.Returning() && landing(s) && order.AtHome(s):
 		return x.begin(a, order.Return, func() error { return x.driver.Land(ctx, x) })
 	}
 	limits := x.craft.limits(s)
 	lead, problem := planReturn(s, limits)
+	if settled, err := x.giveWay(ctx, a, s, lead && !underWay); settled {
+		return err
+	}
+	if underWay {
+		return x.goStraightHome(ctx)
+	}
 	if lead {
 		settled, err := x.stopFor(ctx, a, func(s *state.Snapshot) order.Tracker { return order.Homeward(s, limits) })
 		if settled {

@@ -12,6 +12,8 @@ import (
 type Caller struct {
 	Name      string
 	ReadScope bool
+	// Vehicles are those that its token covers, or nil for all.
+	Vehicles []string
 	// Key binds a session to its caller. It differs between two tokens that have had one name.
 	Key string
 }

@@ -30,7 +30,11 @@ func publishResources(server *mcp.Server, backend Backend) {
 		return
 	}
 	read := func(ctx context.Context, req *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
-		r := library.ReadResource(ctx, callerIn(req.Extra).Name, req.Params.URI)
+		caller := callerIn(req.Extra)
+		r := tools.CheckResourceScope(caller.Vehicles, req.Params.URI)
+		if !r.IsError {
+			r = library.ReadResource(ctx, caller.Name, req.Params.URI)
+		}
 		if r.IsError {
 			return nil, resourceError(req.Params.URI, r.JSON)
 		}

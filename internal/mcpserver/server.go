@@ -86,7 +86,7 @@ func declare(t tools.Tool) *mcp.Tool {
 func handle(backend Backend, mayAsk bool) mcp.ToolHandler {
 	return func(ctx context.Context, req *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 		caller := callerIn(req.Extra)
-		call := tools.Call{Caller: caller.Name, ReadScope: caller.ReadScope, Name: req.Params.Name, Arguments: req.Params.Arguments}
+		call := tools.Call{Caller: caller.Name, ReadScope: caller.ReadScope, Vehicles: caller.Vehicles, Name: req.Params.Name, Arguments: req.Params.Arguments}
 		if token := req.Params.GetProgressToken(); token != nil {
 			p := &progress{send: func(params *mcp.ProgressNotificationParams) {
 				params.ProgressToken = token

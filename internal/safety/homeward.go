@@ -14,6 +14,11 @@ type WayHome struct {
 	Land bool
 	// Problem says why the autopilot's own return must do although it may break the limits.
 	Problem string
+
+	// Among other aircraft, Again is set for legs after which the way is planned anew, Waits says why there is none yet,
+	// and Notice is what callers must be told of it.
+	Again         bool
+	Waits, Notice string
 }
 
 // ownReturnUnfit reports whether the autopilot's own return breaks the limits wherever it begins.

@@ -26,6 +26,10 @@ type Vigil struct {
 	Quiet time.Duration
 	// Expired is set when the approved envelope that this flight is in has run out.
 	Expired bool
+	// Lapsed names the agent whose lease has run out.
+	Lapsed string
+	// Encounters are the dangers from other aircraft.
+	Encounters []Danger
 }
 
 const (
@@ -78,13 +82,15 @@ func Assess(s *state.Snapshot, l Limits, v Vigil) []Danger {
 	if v.Expired {
 		goHome("envelope.expired", "the time that the operator approved has run out")
 	}
-	if l.Silence > 0 && v.Quiet >= l.Silence && !s.Stopped {
+	if v.Lapsed != "" {
+		goHome("lease.lapsed", v.Lapsed+" commanded the vehicle, and has been silent for longer than its lease")
+	} else if l.Silence > 0 && v.Quiet >= l.Silence && !s.Stopped {
 		goHome("commander.silent", fmt.Sprintf("no commander has called for %s", l.Silence))
 	}
 	if located && s.Anchor != nil && !mode.Descends() {
 		dangers = append(dangers, breaches(s, l, p)...)
 	}
-	return dangers
+	return append(dangers, v.Encounters...)
 }
 
 // breaches stop a vehicle that is on its way out, and then leave it to the agent, who may bring it back in.

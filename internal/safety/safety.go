@@ -24,6 +24,10 @@ type Input struct {
 	Follows bool
 	// ReadScope is set for a caller whose token only reads.
 	ReadScope bool
+	// Holder names the agent that commands the vehicle, if that is not the caller.
+	Holder string
+	// Twinned is set while two aircraft answer to the vehicle's system id.
+	Twinned bool
 }
 
 // Tier is the tier of the action in this state. A mission is a launch unless the vehicle is known to be flying.
@@ -69,14 +73,14 @@ func refuse(remedy, cause string, args ...any) *refusal {
 // The order decides which of several reasons a caller hears: first what no retry can mend, last what a moment may.
 var rules = slices.Concat(
 	[]Rule{readOnly, scope, replay, coordinates, ceiling, floor, speed, shape, missionSize, confirm},
-	[]Rule{linkDown, unsupported, ambiguous, pilotOwns, failsafeOwns, monitorOwns, operatorOwns, stateUnknown},
+	[]Rule{linkDown, unsupported, ambiguous, twinned, pilotOwns, failsafeOwns, monitorOwns, operatorOwns, leased, stateUnknown},
 	[]Rule{launchSite, radius, keepIn, keepOut, stopping},
 	[]Rule{notArmed, notFlying, armed, inAir, onGround, positionUnknown, homeUnknown, tooLow},
-	[]Rule{batteryUnknown, batteryLow, returnUnknown, returnHeight, takeoffStartsMission, unknownAction},
+	[]Rule{batteryUnknown, batteryLow, returnUnknown, returnHeight, takeoffStartsMission, separation, traffic, unknownAction},
 )
 
 // authority holds the rules that say whether this caller may command the aircraft at all.
-var authority = []Rule{readOnly, scope, replay, linkDown, unsupported, pilotOwns, failsafeOwns, monitorOwns, operatorOwns}
+var authority = []Rule{readOnly, scope, replay, linkDown, unsupported, pilotOwns, failsafeOwns, monitorOwns, operatorOwns, leased}
 
 // lasting holds the rules whose verdict the end of a take-off will not change.
 var lasting = slices.Concat(authority, []Rule{coordinates, ceiling, floor, speed, shape, missionSize, radius})
@@ -92,6 +96,9 @@ func CheckAuthority(in Input) *fault.Fault { return first(authority, in) }
 
 // CheckAhead applies only the rules that can judge a command before its turn has come.
 func CheckAhead(in Input) *fault.Fault { return first(lasting, in) }
+
+// CheckAirspace applies only the rules on other aircraft.
+func CheckAirspace(in Input) *fault.Fault { return first([]Rule{separation, traffic}, in) }
 
 // CheckAll gives the refusal of every rule, for a report.
 func CheckAll(in Input) []*fault.Fault {

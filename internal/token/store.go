@@ -16,10 +16,17 @@ const (
 	// MaxTokens bounds a store.
 	MaxTokens = 256
 
-	storeFile     = "tokens.json"
-	lockFile      = "tokens.lock"
+	storeFile    = "tokens.json"
+	lockFile     = "tokens.lock"
+	lockPatience = 10 * time.Second
+	// maxStoreBytes is what the state folder reads of a file.
+	maxStoreBytes = 256 << 10
+)
+
+// A file has the later format only while some token is limited to vehicles. A mavgate that would overlook that limit then admits nobody.
+const (
 	formatVersion = 1
-	lockPatience  = 10 * time.Second
+	scopedFormat  = 2
 )
 
 type document struct {
@@ -52,8 +59,8 @@ func decode(data []byte) ([]Entry, error) {
 	if err := json.Unmarshal(data, &doc); err != nil {
 		return nil, err
 	}
-	if doc.Format != formatVersion {
-		return nil, fmt.Errorf("it has format %d and this mavgate reads format %d", doc.Format, formatVersion)
+	if doc.Format != formatVersion && doc.Format != scopedFormat {
+		return nil, fmt.Errorf("it has format %d and this mavgate reads format %d or %d", doc.Format, formatVersion, scopedFormat)
 	}
 	for _, e := range doc.Tokens {
 		if err := e.check(); err != nil {
@@ -63,9 +70,10 @@ func decode(data []byte) ([]Entry, error) {
 	return doc.Tokens, nil
 }
 
-// Add makes a token and returns its secret, which is kept nowhere.
-func (s Store) Add(ctx context.Context, name string, scope Scope) (string, error) {
+// Add makes a token and returns its secret, which is kept nowhere. With no vehicles it covers all.
+func (s Store) Add(ctx context.Context, name string, scope Scope, vehicles ...string) (string, error) {
 	entry, secret := newEntry(name, scope)
+	entry.Vehicles = vehicles
 	if err := entry.check(); err != nil {
 		return "", err
 	}
@@ -112,7 +120,14 @@ func (s Store) change(ctx context.Context, edit func(Set) ([]Entry, error)) erro
 	if err != nil {
 		return err
 	}
-	data, err := json.MarshalIndent(document{Format: formatVersion, Tokens: entries}, "", "  ")
+	doc := document{Format: formatVersion, Tokens: entries}
+	if slices.ContainsFunc(entries, func(e Entry) bool { return e.Vehicles != nil }) {
+		doc.Format = scopedFormat
+	}
+	data, err := json.MarshalIndent(doc, "", "  ")
+	if err == nil && len(data) >= maxStoreBytes {
+		err = fmt.Errorf("the tokens would take more than %d bytes; revoke some, or name fewer vehicles", maxStoreBytes)
+	}
 	if err != nil {
 		return err
 	}

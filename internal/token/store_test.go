@@ -76,7 +76,7 @@ func TestBadNamesAndScopesAreRefused(t *testing.T) {
 func TestADamagedStoreAdmitsNobodyAndIsNotOverwritten(t *testing.T) {
 	entry := `{"format":1,"tokens":[{"name":%q,"scope":%q,"sha256":%q}]}`
 	for _, content := range []string{
-		"", "{", "null", `{"format":2,"tokens":[]}`,
+		"", "{", "null", `{"format":3,"tokens":[]}`,
 		fmt.Sprintf(entry, "operator", Control, hash("x")), fmt.Sprintf(entry, "a", "", hash("x")), fmt.Sprintf(entry, "a", Read, "x"),
 	} {
 		s, path := newStore(t)

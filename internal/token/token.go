@@ -25,6 +25,8 @@ const (
 // prefix lets secret scanners find a token, and carries the version of its form.
 const prefix = "mavgate1_"
 
+const maxVehicles = 100
+
 var (
 	validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,31}$`)
 	// reserved are the callers that the audit log knows without a token. No token may pass for one.
@@ -33,9 +35,11 @@ var (
 
 // Entry is a token without its secret.
 type Entry struct {
-	Name    string    `json:"name"`
-	Scope   Scope     `json:"scope"`
-	Created time.Time `json:"created"`
+	Name  string `json:"name"`
+	Scope Scope  `json:"scope"`
+	// Vehicles are those that it covers, or nil for all.
+	Vehicles []string  `json:"vehicles,omitempty"`
+	Created  time.Time `json:"created"`
 	// Hash is the secret's SHA-256. A secret is 130 random bits, so it needs no slow hash.
 	Hash string `json:"sha256,omitempty"`
 }
@@ -61,12 +65,28 @@ func CheckName(name string) error {
 	return nil
 }
 
+// CheckVehicles says why a token cannot be limited to these.
+func CheckVehicles(names []string) error {
+	if names != nil && (len(names) == 0 || len(names) > maxVehicles) {
+		return fmt.Errorf("the token is for %d vehicles; name from 1 to %d, or leave the list out for all", len(names), maxVehicles)
+	}
+	for _, name := range names {
+		if !validName.MatchString(name) {
+			return fmt.Errorf("%.40q cannot be a vehicle's name; give names as list_vehicles shows them", name)
+		}
+	}
+	return nil
+}
+
 func (e Entry) check() error {
 	if err := CheckName(e.Name); err != nil {
 		return err
 	}
 	if e.Scope != Read && e.Scope != Control {
 		return fmt.Errorf("%s has the scope %.40q; give read or control", e.Name, e.Scope)
+	}
+	if err := CheckVehicles(e.Vehicles); err != nil {
+		return fmt.Errorf("%s: %w", e.Name, err)
 	}
 	if sum, err := hex.DecodeString(e.Hash); err != nil || len(sum) != sha256.Size {
 		return fmt.Errorf("%s has no valid hash", e.Name)

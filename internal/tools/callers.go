@@ -45,14 +45,19 @@ type alert struct {
 }
 
 // withAlerts adds what has happened since the caller's last result. Hosts drop notifications, so results are the only sure way.
-func (c *Catalog) withAlerts(caller string, r Result) Result {
+func (c *Catalog) withAlerts(call Call, r Result) Result {
+	const most = 64 // the rest come with the next result
 	var alerts []alert
-	for _, s := range c.snapshots() {
-		c.callers.edit(caller, s.ID, func(m *memo) {
-			for _, a := range s.Alerts {
-				if a.ID > m.alert {
+	for _, v := range c.gate.Views() {
+		id, raised := v.Alerts()
+		if len(raised) == 0 || !call.covers(id) {
+			continue
+		}
+		c.callers.edit(call.Caller, id, func(m *memo) {
+			for _, a := range raised {
+				if a.ID > m.alert && len(alerts) < most {
 					m.alert = a.ID
-					alerts = append(alerts, c.word(&s, a))
+					alerts = append(alerts, c.word(&state.Snapshot{ID: id, Now: time.Now()}, a))
 				}
 			}
 		})

@@ -29,6 +29,8 @@ type Catalog struct {
 	files   folder.Folder
 	places  *place.Finder
 	eyes    *perception.Eyes
+	// members is nil where the fleet tools command the gate's own vehicles.
+	members Members
 	schemas checkers
 	kept    sync.Map
 	callers callers
@@ -42,6 +44,8 @@ type Call struct {
 	Arguments    json.RawMessage
 	// ReadScope is set for a caller whose token only reads.
 	ReadScope bool
+	// Vehicles are those that the caller's token covers, or nil for all.
+	Vehicles []string
 	// Progress, if set, hears how a tool that takes time is getting on.
 	Progress func(done, total float64, message string)
 }
@@ -105,7 +109,7 @@ func (c *Catalog) Call(ctx context.Context, call Call) Result {
 	if ctx.Err() != nil {
 		return r // nobody reads this one, so the alerts wait for the next
 	}
-	return c.withAlerts(call.Caller, r)
+	return c.withAlerts(call, r)
 }
 
 func (c *Catalog) guarded(in *invocation, run func() Result) (r Result) {
@@ -126,8 +130,10 @@ func (c *Catalog) dispatch(ctx context.Context, in *invocation) Result {
 	if t != nil {
 		tier = t.Tier
 	}
-	defer func() { allowance.charge(ctx, tier, in.sent) }()
-	if err == nil {
+	if !in.inner {
+		defer func() { allowance.charge(ctx, tier, in.sent) }()
+	}
+	if err == nil && !in.inner {
 		err = allowance.admit(tier)
 	}
 	if err != nil {
@@ -137,8 +143,8 @@ func (c *Catalog) dispatch(ctx context.Context, in *invocation) Result {
 		return failure(err)
 	}
 	if !in.ReadScope && !t.AllVehicles && !t.Unattended {
-		in.view.Attended()
-		defer in.view.Attended()
+		in.view.AttendedBy(in.Caller)
+		defer in.view.AttendedBy(in.Caller)
 	}
 	run := func() Result {
 		return c.guarded(in, func() Result {
@@ -179,7 +185,7 @@ func (c *Catalog) prepare(in *invocation) (*tool, error) {
 	if err := json.Unmarshal(args, &in.common); err != nil || t.AllVehicles {
 		return t, err
 	}
-	if in.view, err = c.gate.View(in.common.Vehicle); err != nil || t.Offered == nil {
+	if in.view, err = c.viewFor(in); err != nil || t.Offered == nil {
 		return t, err
 	}
 	if s := in.view.Snapshot(); s.Connected() {

@@ -61,6 +61,8 @@ type invocation struct {
 	common  commonArgs
 	// sent is set once a command has passed the gate.
 	sent bool
+	// inner is set for a call that a fleet tool makes, and has been counted for.
+	inner bool
 	// gated is set once a job has put an action to the gate, which then keeps the record.
 	gated bool
 	// picture is a PNG or JPEG that a tool sends with its result.

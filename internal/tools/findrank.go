@@ -67,6 +67,13 @@ func search(query string) []*tool {
 			}
 		}
 	}
+	// A tool for several vehicles yields to its namesake for one, unless the request speaks of several.
+	several := slices.ContainsFunc(stems("fleet swarm all every several group formation together split vehicles lease"), func(w string) bool { return slices.Contains(words, w) })
+	for t := range scores {
+		if t.toolset == "fleet" && !several {
+			scores[t] /= 2
+		}
+	}
 	if t := find(strings.ReplaceAll(strings.TrimSpace(query), " ", "_")); t != nil {
 		scores[t] += exact
 	}

@@ -43,6 +43,8 @@ type Options struct {
 	// frame but not change it. It runs with the link locked, so it must neither
 	// block nor call this link.
 	Observe func(f mavlink.Frame, outgoing bool)
+	// Shared sends the frames to the link's branches, and none to Frames.
+	Shared bool
 }
 
 // A Link is an open [Endpoint]. It is safe for concurrent use.
@@ -67,6 +69,8 @@ type Link struct {
 	// inserted has an entry for each sender whose frames are passed on: how many Send has put between them.
 	inserted map[mavlink.Address]uint8
 	in, out  faultLine
+	// twigs are the open branches of a shared link, by system. It is nil on any other.
+	twigs map[uint8]*twig
 	health
 }
 
@@ -95,6 +99,9 @@ func Open(e Endpoint, o Options) (*Link, error) {
 			return nil, err
 		}
 	}
+	if o.Shared {
+		l.twigs = map[uint8]*twig{}
+	}
 	l.in.mu, l.out.mu = &l.mu, &l.mu
 	l.SetFaults(o.Faults)
 	l.ctx, l.cancel = context.WithCancel(context.Background())
@@ -114,6 +121,9 @@ func (l *Link) Endpoint() Endpoint { return l.endpoint }
 
 // ReadOnly reports whether the link replays a recording.
 func (l *Link) ReadOnly() bool {
+	if b, ok := l.endpoint.(branch); ok {
+		return b.trunk.ReadOnly()
+	}
 	_, ok := l.endpoint.(replay)
 	return ok
 }

@@ -10,7 +10,10 @@ import (
 // Pass queues a frame from another link under its original sender, as [Link.Send] queues a message.
 // A link with a key signs it. Otherwise its bytes stay as they are, except that the sequence number
 // of an unsigned frame makes room for what Send has sent in the same sender's name.
-func (l *Link) Pass(f mavlink.Frame) error {
+func (l *Link) Pass(f mavlink.Frame) error { return l.pass(f, nil) }
+
+// pass sends a branch's frame only the way that its system was heard, once it has been.
+func (l *Link) pass(f mavlink.Frame, t *twig) error {
 	switch {
 	case l.ReadOnly():
 		return ErrReadOnly
@@ -33,8 +36,9 @@ func (l *Link) Pass(f mavlink.Frame) error {
 	}
 	l.seq[f.Source], l.inserted[f.Source] = seq+1, inserted
 	l.sent(frame)
+	routed := t != nil && t.route != nil && !t.route.gone.Load()
 	for _, p := range l.peers {
-		if !p.unproven {
+		if !p.unproven && (!routed || p == t.route) {
 			l.post(p, frame)
 		}
 	}

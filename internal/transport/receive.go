@@ -66,6 +66,9 @@ func (l *Link) accept(p *peer, f mavlink.Frame) {
 	if l.observe != nil {
 		l.observe(f, false)
 	}
+	if l.twigs != nil {
+		l.fanOut(p, f)
+	}
 	if f.Unknown {
 		l.stats.UnknownFrames++
 		return
@@ -79,7 +82,7 @@ func (l *Link) accept(p *peer, f mavlink.Frame) {
 	}
 	l.stats.FramesIn++
 	l.stats.LastFrame = now
-	if !l.backlog.push(f) {
+	if l.twigs == nil && !l.backlog.push(f) {
 		l.stats.Dropped++
 	}
 }

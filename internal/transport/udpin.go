@@ -10,6 +10,9 @@ import (
 // peerExpiry is how long a silent sender of datagrams counts as live.
 const peerExpiry = 10 * time.Second
 
+// maxSystems is how many more senders a shared link may have.
+const maxSystems = 255
+
 type udpIn struct{ addr string }
 
 func (e udpIn) String() string { return "udpin://" + e.addr }
@@ -66,11 +69,15 @@ type udpPeers struct {
 func (t *udpPeers) receive(from netip.AddrPort, data []byte) {
 	p := t.peers[from]
 	if p == nil {
-		if len(t.peers) >= maxPeers {
+		most := maxPeers
+		if t.link.twigs != nil {
+			most += maxSystems
+		}
+		if len(t.peers) >= most {
 			t.sweep(true)
 		}
 		p = &peer{unproven: true, write: func(frame []byte) { t.send(frame, from) }}
-		if len(t.peers) >= maxPeers || !t.link.attach(p) {
+		if len(t.peers) >= most || !t.link.attach(p) {
 			return
 		}
 		t.peers[from] = p
@@ -95,7 +102,7 @@ func (t *udpPeers) sweep(crowded bool) {
 		}
 	}
 	for addr, p := range t.peers {
-		if p.unproven && crowded || !p.unproven && !p.live(t.swept) && p.heard.Before(latest) {
+		if p.unproven && crowded || !p.unproven && !p.live(t.swept) && p.heard.Before(latest) && !t.link.routes(p) {
 			expired = append(expired, addr)
 		}
 	}

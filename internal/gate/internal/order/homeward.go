@@ -1,6 +1,7 @@
 package order
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -27,12 +28,18 @@ func StopAndLand(s *state.Snapshot) Tracker {
 // Homeward leads a return that the autopilot's own would fly through a zone: it stops, flies the legs, and hands over.
 // If that keeps failing, the autopilot's own return takes the vehicle home all the same.
 func Homeward(s *state.Snapshot, limits safety.Limits) Tracker {
-	return &homeward{watch: newWatch(s), limits: limits, part: Hold(s)}
+	return GivingWay(s, false, func(s *state.Snapshot) safety.WayHome { return safety.PlanReturn(s, limits) })
+}
+
+// GivingWay is Homeward for a return or a landing whose way comes from plan. That is asked again every second while it says to wait.
+func GivingWay(s *state.Snapshot, inPlace bool, plan func(*state.Snapshot) safety.WayHome) Tracker {
+	return &homeward{watch: newWatch(s), plan: plan, part: Hold(s), inPlace: inPlace}
 }
 
 type homeward struct {
 	watch
-	limits safety.Limits
+	// plan is nil for a landing that has only the stop and the hand-over.
+	plan func(*state.Snapshot) safety.WayHome
 	// way is nil until the vehicle has stopped. Its legs are those not yet begun.
 	way *safety.WayHome
 	// part follows the present stage, which was asked for with ask.
@@ -42,8 +49,12 @@ type homeward struct {
 	// last is set once the autopilot has been told to finish the return.
 	last     bool
 	restarts int
-	// inPlace is set for a landing, which has only the stop and the hand-over.
+	// inPlace is set for a landing.
 	inPlace bool
+	// waits says why there was no way when the plan was last asked for one, at planned.
+	waits   string
+	planned time.Duration
+	warned  bool
 }
 
 func (t *homeward) Describe(o *state.Order) {
@@ -72,11 +83,11 @@ func (t *homeward) Step(s *state.Snapshot) Report {
 	case s.Disarmed() || s.Heartbeat.Value.Mode.Descends() && s.Heartbeat.Since(t.began):
 		t.last, t.part = true, t.descent(s)
 		return t.finish(s)
-	case t.inPlace && (r.Status != state.Running || s.Position.Since(t.began) && s.Position.Value.GroundSpeed() <= looseSpeed):
+	case t.plan == nil && (r.Status != state.Running || s.Position.Since(t.began) && s.Position.Value.GroundSpeed() <= looseSpeed):
 		return t.handOver(s, action.Land{}, "")
-	case t.inPlace:
+	case t.plan == nil:
 		return r
-	case r.Status == state.Done:
+	case r.Status == state.Done, t.waits != "" && r.Status == state.Running:
 		return t.next(s)
 	case r.Status != state.Running:
 		return t.restart(s, r.Detail)
@@ -88,16 +99,25 @@ func (t *homeward) Step(s *state.Snapshot) Report {
 	if leg, ok := t.ask.(action.Detour); ok && s.Clock-t.asked > remindAfter && r.Fraction < 0.02 && s.Position.Value.GroundSpeed() < tightSpeed {
 		t.asked, r.Then = s.Clock, leg
 	}
-	r.Fraction, r.Detail = 0, "returning by a way inside the limits: "+r.Detail
+	r.Fraction, r.Detail = 0, t.doing()+": "+r.Detail
 	return r
+}
+
+func (t *homeward) doing() string {
+	if t.inPlace {
+		return "finding room to land"
+	}
+	return "returning by a way inside the limits"
 }
 
 // restart stops the vehicle again, to plan from where that leaves it.
 func (t *homeward) restart(s *state.Snapshot, problem string) Report {
-	r := running(0, "returning by a way inside the limits: stopping")
-	t.way, t.part = nil, Hold(s)
+	r := running(0, "%s: stopping", t.doing())
+	t.way, t.part, t.waits = nil, Hold(s), ""
 	switch _, stopping := t.ask.(action.Hold); {
 	case stopping && s.Clock-t.asked <= remindAfter: // it may still be on its way
+	case t.restarts == maxRestarts && t.inPlace:
+		return t.handOver(s, action.Land{}, "")
 	case t.restarts == maxRestarts:
 		return t.handOver(s, action.Return{Direct: true}, problem)
 	default:
@@ -108,12 +128,30 @@ func (t *homeward) restart(s *state.Snapshot, problem string) Report {
 }
 
 func (t *homeward) next(s *state.Snapshot) Report {
-	if t.way == nil {
-		if _, oriented := s.Attitude.Fresh(s.Now); !oriented || !s.Flying() && !s.OnGround() {
-			return t.restart(s, "the vehicle reports too little to plan a way home by")
-		}
-		t.way = new(safety.PlanReturn(s, t.limits))
+	if t.way != nil && (len(t.way.Legs) > 0 || !t.way.Again) {
+		return t.advance(s)
 	}
+	if _, oriented := s.Attitude.Fresh(s.Now); !oriented || !s.Flying() && !s.OnGround() {
+		return t.restart(s, "the vehicle reports too little to plan a way home by")
+	}
+	if t.waits == "" || s.Clock-t.planned >= time.Second {
+		way := t.plan(s)
+		if t.waits, t.planned = way.Waits, s.Clock; way.Waits == "" {
+			t.way = &way
+			r := t.advance(s)
+			r.Alert = cmp.Or(r.Alert, way.Notice)
+			return r
+		}
+	}
+	t.way, t.part, t.ask = nil, Hold(s), nil
+	r := running(0, "%s: waiting, since %s", t.doing(), t.waits)
+	if !t.warned {
+		t.warned, r.Alert = true, "the vehicle hovers on its way down, since "+t.waits+"; it goes on by itself once there is room"
+	}
+	return r
+}
+
+func (t *homeward) advance(s *state.Snapshot) Report {
 	switch {
 	case len(t.way.Legs) == 0 && t.way.Land:
 		return t.handOver(s, action.Land{}, "")
@@ -123,7 +161,7 @@ func (t *homeward) next(s *state.Snapshot) Report {
 	leg := t.way.Legs[0]
 	t.way.Legs = t.way.Legs[1:]
 	t.part, t.ask, t.asked = Goto(s, leg, leg.To.Height.AMSL(s.Position.Value.HomeAMSL())), action.Detour{Goto: leg}, s.Clock
-	r := running(0, "returning by a way inside the limits")
+	r := running(0, "%s", t.doing())
 	r.Then = t.ask
 	return r
 }
