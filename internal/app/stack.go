@@ -65,7 +65,7 @@ type calledBy struct {
 }
 
 func (c calledBy) Call(ctx context.Context, call tools.Call) tools.Result {
-	call.Caller, call.ReadScope = c.caller.Name, c.caller.ReadScope
+	call.Caller, call.ReadScope, call.Vehicles = c.caller.Name, c.caller.ReadScope, c.caller.Vehicles
 	return c.Catalog.Call(ctx, call)
 }
 
