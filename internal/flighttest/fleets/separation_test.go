@@ -23,7 +23,7 @@ func TestAConflictIsRefusedWithTheOtherVehicleAndAWayOut(t *testing.T) {
 		r.Says(r.Refused("vehicle.required", "hold", ""), "v0, v1")
 		r.Says(r.Refused("vehicle.unknown", "hold", `{"vehicle": "v7"}`), "v0, v1")
 		r.launch(15)
-		r.Says(r.Refused("airspace.conflict", "goto_location", "%s", at(0, 80, 0, 15)), "v1, which is hovering 40 m from here", "climb to 25 m")
+		r.Says(r.Refused("airspace.conflict", "goto_location", "%s", at(0, 80, 0, 15)), "v1, which is hovering", "a bearing of 90", "climb to 25 m")
 		r.Refused("airspace.conflict", "fly_mission", `{"vehicle": "v0", "waypoints": [{%s}, {%s}]}`, place(40, 40, 15), place(40, -40, 15))
 		r.Refused("airspace.conflict", "orbit", `{"vehicle": "v0", %s, "radius_m": 20}`, place(20, 0, 15))
 		r.Refused("airspace.conflict", "stream_velocity", `{"vehicle": "v0", "east_m_s": 4, "duration_s": 5}`) // only by its run-on
