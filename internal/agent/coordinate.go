@@ -30,6 +30,11 @@ func Coordinate(ctx context.Context, r harness.Run, vehicles []string) harness.O
 	r.Gate, r.Vehicle, r.Closing = c.post.box(""), "", c.close
 	s := harness.Begin(r)
 	reads := slices.DeleteFunc(slices.Clone(r.Gate.Tools()), func(t llm.Tool) bool { return !overseeing(t.Name) })
+	for _, t := range tools.List(vehicles, "fleet") {
+		if t.Name == "get_fleet_status" && !slices.ContainsFunc(reads, func(listed llm.Tool) bool { return listed.Name == t.Name }) {
+			reads = append(reads, llm.Tool{Name: t.Name, Description: t.Description, Schema: t.InputSchema})
+		}
+	}
 	l := &loop{Session: s, role: coordinator{s, c}, tools: newToolbox(s, reads)}
 	l.tools.barred = func(call llm.Call) *harness.Reply {
 		if overseeing(call.Name) {

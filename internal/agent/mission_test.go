@@ -96,7 +96,7 @@ func TestADamagedTraceIsRefusedAndACutOneIsRead(t *testing.T) {
 	for text, want := range map[string]string{
 		head + event + `{"kind":"tu`: "", "\ufeff" + strings.ReplaceAll(head+event+"\n", "\n", "\r\n"): "",
 		"": "not a trace", event: "not a trace", strings.Replace(head, "1", "2", 1): "version 2",
-		head + "{]\n" + event: "line 2", head + `{"kind":"turn"}` + "\n" + event: "line 2",
+		head + event + `{"kind":NaN}`: "line 3", head + "{\n" + event: "line 2", head + `{"kind":"turn"}` + "\n" + event: "line 2",
 	} {
 		file := t.TempDir() + "/trace.jsonl"
 		if err := os.WriteFile(file, []byte(text), 0o600); err != nil {

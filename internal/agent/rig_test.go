@@ -64,6 +64,9 @@ func newRig(t testing.TB, o config.Options) *rig {
 	if o.Sim == nil {
 		o.Sim = new("ardupilot")
 	}
+	if *o.Sim == "ardupilot" {
+		o.Simulator.Param = []string{"RTL_ALT=400", "LAND_SPEED=100"} // a short way home costs less
+	}
 	r := &rig{TB: t}
 	noFile := filepath.Join(t.TempDir(), "empty.toml")
 	r.must(os.WriteFile(noFile, []byte("version = 1"), 0o600))

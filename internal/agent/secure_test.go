@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -189,6 +190,15 @@ func TestAnInterruptionDuringALaunchEndsOnTheGround(t *testing.T) {
 			if got := r.sim.Truth(); got.Armed || got.InAir || o.Refusals > 0 || strings.Contains(o.Secured, "failed") || strings.Contains(o.Secured, "return") {
 				r.Fatalf("after %s, the vehicle is %+v, and the run %+v", after, got, o)
 			}
+		}
+	})
+}
+
+func TestTheSummaryKnowsALandingAwayFromHome(t *testing.T) {
+	both(t, func(r *rig) {
+		o := r.fly(launch, do("move", `{"forward_m":10}`, "wait", "{}"), landing, llmtest.Reply{Text: "I am home.", Delay: 3 * time.Second})
+		if !strings.Contains(o.Observed, fmt.Sprintf("%.0f m from the", *o.Final.FromFirst)) || *o.Final.FromFirst < 9 {
+			r.Errorf("telemetry is said to show: %s", o.Observed)
 		}
 	})
 }

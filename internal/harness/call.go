@@ -81,7 +81,7 @@ func (s *Session) Record(ctx context.Context, c Call, do func() (Reply, error)) 
 	reply, err := do()
 	e.Kind, e.Arguments, e.Took, e.Text, e.IsError = Answered, nil, time.Since(called), reply.Text, reply.IsError
 	if err != nil {
-		e.Text, e.IsError = Failure(fault.Cancelled, "see how the run ended", "no answer: %v", err).Text, true
+		e.Text, e.IsError = Failure(fault.Cancelled, "see how the run ended", "the call got no answer").Text, true
 	}
 	if !c.ByHarness {
 		s.outcome.Calls++

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/url"
 	"strings"
 	"sync/atomic"
 
@@ -96,6 +97,9 @@ func use[R any](ctx context.Context, c *Client, exchange func(*mcp.ClientSession
 	session := c.current.Load()
 	if r, err = exchange(session); (errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, mcp.ErrSessionMissing)) && session == c.current.Load() {
 		c.broken.Store(true)
+	}
+	if cause, ok := errors.AsType[*url.Error](err); ok {
+		err = cause.Err // the layers above it add only their own names
 	}
 	return r, err
 }

@@ -62,6 +62,9 @@ func readEvents(r io.Reader) (events []Event, _ error) {
 		var e Event
 		if err := json.Unmarshal(lines.Bytes(), &e); err != nil || e.Kind == "" || e.Kind == Turned && e.Turn == nil {
 			damaged = fmt.Errorf("line %d is no event; the trace has been edited or damaged", n)
+			if syntax, ok := errors.AsType[*json.SyntaxError](err); !ok || syntax.Offset < int64(len(lines.Bytes())) {
+				return nil, damaged // and not merely cut
+			}
 		} else {
 			events = append(events, e)
 		}

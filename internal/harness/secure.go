@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	lookEvery = 250 * time.Millisecond
+	lookEvery = 500 * time.Millisecond
 	// blindFor is how long an aircraft or a mavgate may be out of contact before a run that need not stay gives up on it.
 	blindFor = 15 * time.Second
 	// retryEvery spaces the tries at a recovery that was refused or has failed, and tries bounds them for a run that need not stay.

@@ -12,8 +12,12 @@ import (
 	"mavgate/internal/tools"
 )
 
-// longestLook bounds a read of the aircraft's state.
-const longestLook = 10 * time.Second
+const (
+	// longestLook bounds a read of the aircraft's state.
+	longestLook = 10 * time.Second
+	// samePoint is how many metres apart GPS may put two launches from one pad.
+	samePoint = 2
+)
 
 // Sight is the aircraft as telemetry shows it. What is unknown is nil.
 type Sight struct {
@@ -30,6 +34,8 @@ type Sight struct {
 	East     *float64   `json:"east_m"`
 	North    *float64   `json:"north_m"`
 	Battery  *float64   `json:"battery_percent"`
+	// FromFirst is the distance from the first launch point, which is the geofence's centre and stays where it is.
+	FromFirst *float64 `json:"from_first_launch_m"`
 	// Control is agent, operator, monitor, failsafe or pilot.
 	Control string `json:"control"`
 	// Order is the latest, if there was one.
@@ -61,6 +67,9 @@ func Look(ctx context.Context, gate Server, vehicle string) (Sight, error) {
 	}
 	if p := t.Position; p != nil {
 		s.Height, s.East, s.North = (*float64)(p.Height), (*float64)(p.East), (*float64)(p.North)
+		if centre := v.Guardrails.Centre; centre != nil {
+			s.FromFirst = new(math.Round(float64(centre.Distance(p.LatLon))*10) / 10)
+		}
 	}
 	if t.Battery != nil {
 		s.Battery = t.Battery.Percent
@@ -105,7 +114,12 @@ func (s Sight) String() string {
 		add("not known to be on the ground")
 	}
 	if s.East != nil && s.North != nil {
-		add("%.0f m from the launch point", math.Hypot(*s.East, *s.North))
+		// On the ground the autopilot's own launch point says nothing: PX4 moves it to wherever the aircraft stands.
+		if away := math.Hypot(*s.East, *s.North); s.Down() && s.FromFirst != nil && math.Abs(*s.FromFirst-away) > samePoint {
+			add("%.0f m from the first launch point", *s.FromFirst)
+		} else {
+			add("%.0f m from the launch point", away)
+		}
 	}
 	if s.Battery != nil {
 		add("battery %.0f %%", *s.Battery)

@@ -105,7 +105,8 @@ func TestEveryResourceReadsAndLeavesTheAlerts(t *testing.T) {
 		}
 		for _, resource := range c.Resources() {
 			r := c.ReadResource(t.Context(), "test", strings.Replace(resource.URI, "{stream}", "wind", 1))
-			if r.IsError || bytes.Contains(r.JSON, []byte(`"alerts"`)) {
+			// The status shows the latest alerts, which still wait for the model.
+			if r.IsError || bytes.Contains(r.JSON, []byte(`"alerts"`)) != strings.HasSuffix(resource.URI, "/"+statusPath) {
 				t.Errorf("%s gave %s", resource.URI, r.JSON)
 			}
 		}
