@@ -49,8 +49,8 @@ func (f *Forecast) carryOut(a action.Action) *fault.Fault {
 	}
 	leg, moves := f.legOf(a)
 	recovers := action.LeastTier(a) == action.Recover
-	switch {
-	case !moves && action.Steers(a):
+	switch _, single := a.(action.Goto); {
+	case !moves && action.Steers(a), single && f.Adrift:
 		f.drift()
 		return nil
 	case !moves:

@@ -84,8 +84,10 @@ func (p *pilot) announce(c *checked) error {
 			partly = append(partly, strconv.Itoa(i+1))
 		}
 	}
-	p.Note("checked: %s", c.outlook())
-	if len(partly) > 0 {
+	if len(partly) == 0 {
+		p.Note("checked: %s", c.outlook())
+	} else {
+		p.Note("checked, as far as can be foreseen: %s", c.outlook())
 		p.Note("checked only in part, and again when its turn comes, since it depends on what happens before: step %s", strings.Join(partly, ", "))
 	}
 	if p.OnPlan == nil {

@@ -62,8 +62,10 @@ func (w *planWalk) climbAllowed(up float64) float64 {
 	height, slack := here.To.Height, noise
 	if goal := f.State.Order.Goal; goal != nil && goal.Height == height && height == round(height, 0) {
 		slack = 0
+	} else {
+		height = round(height, 1)
 	}
-	switch to := height.Raised(geo.Meters(up)); {
+	switch to := here.To.Height.Raised(geo.Meters(up)); {
 	case to > f.Limits.MaxAltitude:
 		return float64(round(max(f.Limits.MaxAltitude.Over(height)-slack, 0), 6))
 	case to < f.Limits.MinAltitude:
