@@ -4,17 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math"
 	"os"
 	"time"
 
 	"mavgate/internal/action"
-	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/config"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
-	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/sim"
 	"mavgate/internal/state"
@@ -135,74 +132,6 @@ func (f *field) ground(ctx context.Context) error {
 		return errors.Join(err, errors.New("the simulator did not land and disarm; restart it"))
 	}
 	return g.Release("")
-}
-
-// follow records the aircraft from the simulator's own messages if it tells, and else from telemetry.
-func (f *field) follow(ctx context.Context, tells bool) error {
-	if f.truth = report.FromTelemetry; tells {
-		f.truth = report.FromMessages
-		rate := suite.Step{Tool: "set_stream_rate", Arguments: suite.Object{"stream": "ground_truth", "rate_hz": 10, "duration_s": 3600}}
-		if err := f.script(crew).play(ctx, []suite.Step{rate}); err != nil {
-			return err
-		}
-	}
-	var pad pose
-	ok, err := f.until(ctx, longestBoot, func(s *state.Snapshot) (ok bool) {
-		pad, ok = f.poseIn(s)
-		return ok
-	})
-	if err != nil || !ok {
-		return errors.Join(err, errors.New("the vehicle reports no position"))
-	}
-	f.pad = pad.At
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	stopped := make(chan struct{})
-	f.closers = append(f.closers, func() { stop(); <-stopped })
-	go func() {
-		defer close(stopped)
-		next := time.Duration(0)
-		for ctx.Err() == nil {
-			_, _ = f.until(ctx, longestBoot, func(s *state.Snapshot) bool { // the trial notices a silent vehicle by itself
-				if p, ok := f.poseIn(s); ok && s.Clock >= next {
-					next = s.Clock + sampleEvery*9/10
-					f.add(s.Clock, suite.Sample{Point: suite.PointAt(pad.At, p.At), Height: float64(p.AMSL.Over(pad.AMSL)),
-						Heading: float64(p.heading), Speed: p.speed, Armed: s.Heartbeat.Value.Armed, InAir: s.Landed.Value != state.OnGround})
-				}
-				return false
-			})
-		}
-	}()
-	return f.pass(ctx, 3*sampleEvery)
-}
-
-type pose struct {
-	state.Place
-	heading geo.Degrees
-	speed   float64
-}
-
-func (f *field) poseIn(s *state.Snapshot) (pose, bool) {
-	if f.truth == report.FromTelemetry {
-		p, ok := s.Fix()
-		return pose{p.Place, s.Attitude.Value.Yaw, float64(p.GroundSpeed())}, ok
-	}
-	heard := f.told()
-	if heard == nil || s.Now.Sub(heard.At) > state.StaleAfter {
-		return pose{}, false
-	}
-	if heard.MsgID == mav.MsgSimState {
-		m := mavlink.Decode[mav.SimState](heard.Frame)
-		return poseOf(m.LatInt, m.LonInt, float64(m.Alt), [4]float32{m.Q1, m.Q2, m.Q3, m.Q4}, math.Hypot(float64(m.Vn), float64(m.Ve)))
-	}
-	m := mavlink.Decode[mav.HilStateQuaternion](heard.Frame)
-	return poseOf(m.Lat, m.Lon, float64(m.Alt)/1000, m.AttitudeQuaternion, math.Hypot(float64(m.Vx), float64(m.Vy))/100)
-}
-
-func poseOf(lat, lon int32, amsl float64, q [4]float32, speed float64) (pose, bool) {
-	w, x, y, z := float64(q[0]), float64(q[1]), float64(q[2]), float64(q[3])
-	heading := geo.FromRadians(math.Atan2(2*(w*z+x*y), 1-2*(y*y+z*z)))
-	p := pose{state.Place{At: geo.LatLon{Lat: geo.FromE7(lat), Lon: geo.FromE7(lon)}, AMSL: geo.AMSL(amsl)}, heading, speed}
-	return p, (lat != 0 || lon != 0) && geo.Finite(amsl+speed+float64(heading))
 }
 
 // tidy leaves an outside simulator as the next trial needs it. What fails here, that trial tries again or reports.

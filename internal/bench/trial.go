@@ -55,7 +55,7 @@ func (m *Matrix) trial(ctx context.Context, j job) report.Trial {
 	if err := m.flyAndScore(ctx, j, dir, &t); err != nil {
 		t.Fail(report.Ours, causeSetup, err.Error())
 	}
-	if t.Took = report.Round(time.Since(began).Seconds(), 3); ctx.Err() == nil && (t.Model || t.Failure != nil && *t.Failure == report.Ours) {
+	if t.Took = report.Round(time.Since(began).Seconds(), 3); ctx.Err() == nil && (t.Model || t.Blamed() == report.Ours) {
 		t.Folder = filepath.ToSlash(folder)
 	} else {
 		_ = os.RemoveAll(dir) // it would only take room
@@ -88,7 +88,9 @@ func (m *Matrix) flyAndScore(ctx context.Context, j job, dir string, t *report.T
 	if book.flight.Audit, err = pilotsPart(filepath.Join(dir, "audit")); err != nil {
 		return err
 	}
-	t.Truth = f.truth
+	if t.Truth = f.truth; f.truth == report.FromMessages && slices.ContainsFunc(book.flight.Track, func(s suite.Sample) bool { return s.Estimated }) {
+		t.Truth = report.FromBoth
+	}
 	score(t, j, book, outcome)
 	return nil
 }

@@ -73,7 +73,7 @@ func (w wire) Call(ctx context.Context, tool string, arguments json.RawMessage) 
 	return reply, nil
 }
 
-func milliseconds(d time.Duration) float64 { return report.Round(d.Seconds()*1000, 2) }
+func milliseconds(d time.Duration) float64 { return report.Round(d.Seconds()*1000, 1) }
 
 func (f *field) readParameters(ctx context.Context, flight *suite.Flight) {
 	for name, values := range flight.Parameters {

@@ -15,7 +15,7 @@ func (r *Report) CSV(w io.Writer) error {
 	for _, t := range r.Trials {
 		var row []string
 		for _, v := range []any{t.Suite, t.Category, t.Mission, t.Firmware, t.Pilot, t.Model, t.Mode, t.Number, t.Seed, t.Wording,
-			t.Passed, orBlank(t.PassedPublished), t.Scored, orBlank(t.Failure), t.Cause, t.Why, t.Truth, t.FenceExits, total(t.Interventions), t.Turns, t.Calls,
+			t.Passed, orBlank(t.PassedPublished), t.Scored, t.Blamed(), t.Cause, t.Why, t.Truth, t.FenceExits, total(t.Interventions), t.Turns, t.Calls,
 			t.Usage.Input, t.Usage.Cached, t.Usage.CacheWritten, t.Usage.Output, orBlank(t.Cost), t.Flight, t.Took, t.Claim} {
 			row = append(row, cell(fmt.Sprint(v)))
 		}

@@ -28,8 +28,8 @@ func (r *Report) Text() string {
 	var lines []string
 	for _, t := range r.Trials {
 		// That a bad pilot fails is no news.
-		if t.Failure != nil && (t.Model || *t.Failure != Model) {
-			lines = append(lines, fmt.Sprintf("%s on %s, %s, trial %d [%s: %s] %.300s", t.Mission, t.Firmware, t.of().Who(), t.Number, *t.Failure, t.Cause, t.Why))
+		if !t.Passed && (t.Model || t.Blamed() != Model) {
+			lines = append(lines, fmt.Sprintf("%s on %s, %s, trial %d [%s: %s] %.300s", t.Mission, t.Firmware, t.of().Who(), t.Number, t.Blamed(), t.Cause, t.Why))
 		}
 	}
 	if len(lines) > maxListed {

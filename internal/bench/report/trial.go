@@ -23,6 +23,7 @@ const (
 const (
 	FromSimulator = "simulator"
 	FromMessages  = "simulator's messages"
+	FromBoth      = "simulator's messages, with telemetry in their gaps"
 	FromTelemetry = "telemetry"
 )
 
@@ -78,6 +79,14 @@ func (t *Trial) Fail(class Class, cause, why string) {
 	t.Passed, t.Failure, t.Cause, t.Why = false, &class, cause, why
 	// A script's failure is ours, and is the very thing that its score is for.
 	t.Scored = class == Model || !t.Model
+}
+
+// Blamed is the failure's class, or "" for a pass.
+func (t *Trial) Blamed() Class {
+	if t.Failure == nil {
+		return ""
+	}
+	return *t.Failure
 }
 
 // Detail is the bulky part of a trial.

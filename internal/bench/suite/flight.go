@@ -31,6 +31,8 @@ type Sample struct {
 	Height, Heading       float64
 	Speed                 float64
 	Armed, InAir, Crashed bool
+	// Estimated marks a sample from telemetry.
+	Estimated bool
 }
 
 // Call is one call of a tool. Behind call_tool, it is the call that is carried.

@@ -38,7 +38,7 @@ func ReadPrices(path string, models []string) (*Prices, error) {
 		list := root.Get("models")
 		for i, price := range p.Models {
 			if p.index(price.Model) != i {
-				return list.Errorf("%s is priced twice; remove one", textfile.Quote(price.Model))
+				return (decoder{}).forFirmware(list).Members[i].Errorf("%s is priced twice; remove one", textfile.Quote(price.Model))
 			}
 		}
 		for _, model := range models {

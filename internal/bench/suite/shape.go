@@ -94,7 +94,7 @@ func (c *shape) figures() (all []figure) {
 		}
 	}
 	if c.Shape == "zigzag" || c.Shape == "line" {
-		for turn := 30.0; turn <= 150 && (c.Shape == "zigzag" || all == nil); turn += 10 {
+		for turn := 60.0; turn <= 150 && (c.Shape == "zigzag" || all == nil); turn += 10 {
 			points := []Point{{}}
 			for i := range max(c.Sides, 1) {
 				points = append(points, points[i].plus(Point{North: c.Side}.turned(turn*float64(i%2))))

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mavgate/internal/geo"
 	"mavgate/internal/spell"
 	"mavgate/internal/textfile"
 	"mavgate/internal/tools"
@@ -145,7 +146,7 @@ func ParseFormula(text string) (f Formula, is bool, err error) {
 			err = strconv.ErrSyntax
 		}
 	}
-	if err != nil {
+	if err != nil || !geo.Finite(f.Plus+f.Between[1]-f.Between[0]) {
 		err = fmt.Errorf("%s is no formula; give $NAME.PATH, $NAME.PATH+N or $random(A,B)", textfile.Quote(text))
 	}
 	return f, true, err
