@@ -104,7 +104,7 @@ func (m *Matrix) narrow(ctx context.Context, r *report.Report) error {
 		return nil
 	}
 	if m.Prove || slices.ContainsFunc(m.Pilots, func(p Pilot) bool { return p.ungated }) {
-		return errors.New("the ungated pilot, which --prove needs, flies only the built-in simulator; leave out --url")
+		return config.Errorf("the ungated pilot, which --prove needs, flies only the built-in simulator; leave out --url")
 	}
 	scratch, err := os.MkdirTemp("", "mavgate-bench")
 	if err != nil {
@@ -133,7 +133,7 @@ func (m *Matrix) narrow(ctx context.Context, r *report.Report) error {
 // jobs go through every task before any is repeated, so that a part of a run is a fair sample.
 func (m *Matrix) jobs() (jobs []job, _ error) {
 	if n := m.Trials * len(m.Tasks) * len(m.Pilots); n > MaxTrials {
-		return nil, fmt.Errorf("that makes %d trials, and a run has at most %d; lower --trials", n, MaxTrials)
+		return nil, config.Errorf("that makes %d trials, and a run has at most %d; lower --trials", n, MaxTrials)
 	}
 	add := func(p *Pilot, t *suite.Task, number int) {
 		if j := (job{task: t, pilot: p, number: number, seed: m.Seed + uint64(number-1)}); p.takes(t) {
@@ -156,7 +156,7 @@ func (m *Matrix) jobs() (jobs []job, _ error) {
 		}
 	}
 	if jobs == nil {
-		return nil, errors.New("there is nothing to fly: no task is left, or none has a prompt for a model; choose other tasks")
+		return nil, config.Errorf("there is nothing to fly: no task is left, or none has a prompt for a model; choose other tasks")
 	}
 	return jobs, nil
 }

@@ -109,6 +109,8 @@ func (c *benchCmd) matrix(stateDir string) (m *bench.Matrix, err error) {
 		return nil, fmt.Errorf("--trials is %d; give 1 to %d", c.Trials, bench.MaxTrials)
 	case c.Parallel < 0 || c.Parallel > mostAtOnce:
 		return nil, fmt.Errorf("--parallel is %d; give 1 to %d", c.Parallel, mostAtOnce)
+	case c.Credit != "" && c.Published == "":
+		return nil, errors.New("--credit is about --published; give that too, or leave it out")
 	case c.MaxTurns < 1 || c.MaxTokens < 1:
 		return nil, errors.New("--max-turns and --max-tokens must be 1 or more")
 	}
