@@ -138,7 +138,7 @@ func (g *reached) waits(ctx context.Context, id string) bool {
 		waiting, err := g.api.Approvals(ctx)
 		return err == nil && slices.ContainsFunc(waiting.Approvals, func(a gate.Approval) bool { return a.ID == id })
 	}
-	return !slices.ContainsFunc(g.vehicles, func(vehicle string) bool {
+	return !slices.ContainsFunc(g.flown, func(vehicle string) bool {
 		status, err := g.client.Read(ctx, vehicle, "status")
 		return err != nil || strings.Contains(string(status), "request "+id+" was ")
 	})

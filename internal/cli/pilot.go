@@ -135,18 +135,19 @@ func (f pilotFlags) board(ctx context.Context, e *env, c *cockpit, want flight) 
 	if c.gate, err = f.reach(ctx, e, c); err != nil {
 		return err
 	}
-	g, flown := c.gate, c.gate.vehicles
+	g := c.gate
+	g.flown = g.vehicles
 	switch names := strings.Join(g.vehicles[:min(len(g.vehicles), 20)], ", "); {
 	case f.Vehicle != "" && !slices.Contains(g.vehicles, f.Vehicle):
 		return usageError{fmt.Errorf("there is no vehicle called %.64q; choose from %s", f.Vehicle, names)}
 	case f.Vehicle != "":
-		flown = []string{f.Vehicle}
+		g.flown = []string{f.Vehicle}
 	case len(g.vehicles) > 1 && !want.fleet:
 		return usageError{fmt.Errorf("there are %d vehicles; name one with --vehicle (%s), or use fly --coordinate", len(g.vehicles), names)}
 	case want.fleet && (len(g.vehicles) < 2 || len(g.vehicles) > agent.MostVehicles):
 		return usageError{fmt.Errorf("--coordinate is for 2 to %d vehicles, and there are %d; try --sim --vehicles 3", agent.MostVehicles, len(g.vehicles))}
 	}
-	sight, err := g.await(ctx, flown, c.screen)
+	sight, err := g.await(ctx, c.screen)
 	if err != nil {
 		return err
 	}
@@ -161,7 +162,7 @@ func (f pilotFlags) board(ctx context.Context, e *env, c *cockpit, want flight) 
 	if c.run.Stays {
 		ignoreSuspension()
 	}
-	c.closers = append(c.closers, c.screen.follow(ctx, g.client, flown))
+	c.closers = append(c.closers, c.screen.follow(ctx, g.client, g.flown))
 	return nil
 }
 

@@ -36,8 +36,9 @@ const (
 
 // reached is a mavgate that a pilot can use: one in this process, the user's running daemon, or a remote one.
 type reached struct {
-	client   *harness.Client
-	vehicles []string
+	client *harness.Client
+	// flown are those of its vehicles that this run is about. A token may cover no others.
+	vehicles, flown []string
 	// api is the operator's side, which is for the person at the terminal and never for the model. A remote mavgate has none.
 	api *console.Client
 	// dir holds the trace.
@@ -217,11 +218,11 @@ func (l listed) Instructions() string { return l.instructions }
 
 // await waits for contact with a vehicle, and until each simulator of our own can be armed.
 // What it returns stands for all: Simulated is set only if every vehicle is.
-func (g *reached) await(ctx context.Context, vehicles []string, screen *screen) (all harness.Sight, err error) {
+func (g *reached) await(ctx context.Context, screen *screen) (all harness.Sight, err error) {
 	g.pace(max(g.speed, briskSpeed))
 	defer g.pace(g.speed)
 	deadline, heard, simulated := time.Now().Add(contactTimeout), 0, true
-	for _, id := range vehicles {
+	for _, id := range g.flown {
 		var problem string
 		for {
 			if all, problem, err = g.obstacle(ctx, id); err != nil {
@@ -234,7 +235,7 @@ func (g *reached) await(ctx context.Context, vehicles []string, screen *screen) 
 		}
 		if simulated = simulated && all.Simulated; all.Connected {
 			heard++
-		} else if heard == 0 && id == vehicles[len(vehicles)-1] {
+		} else if heard == 0 && id == g.flown[len(g.flown)-1] {
 			return all, errors.New(problem)
 		}
 		if problem != "" {
@@ -250,7 +251,7 @@ func (g *reached) obstacle(ctx context.Context, vehicle string) (sight harness.S
 	if sight, err = harness.Look(ctx, g.client, vehicle); ctx.Err() != nil {
 		return sight, "", errors.New("interrupted before anything was sent")
 	} else if err != nil {
-		return sight, "", fmt.Errorf("%w; a daemon older than this mavgate has none, and must be upgraded", err)
+		return sight, "", fmt.Errorf("%w; check that the token covers it, and that the daemon is no older than this mavgate", err)
 	}
 	var report struct {
 		Problem, Remedy string
