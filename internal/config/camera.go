@@ -7,7 +7,6 @@ import (
 	"maps"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -138,27 +137,15 @@ func parseCamera(text string) (camera.Source, error) {
 	return source, err
 }
 
-// finiteNumbers gives nil unless all of a list are numbers.
-func finiteNumbers(text string) (list []float64) {
-	for field := range strings.SplitSeq(text, ",") {
-		v, err := strconv.ParseFloat(strings.TrimSpace(field), 64)
-		if err != nil || !geo.Finite(v) {
-			return nil
-		}
-		list = append(list, v)
-	}
-	return list
-}
-
 func parseFOV(text string) (camera.Lens, error) {
-	if n := finiteNumbers(text); len(n) == 1 && n[0] >= narrowestFOV && n[0] <= widestFOV {
+	if n := numbers(text); len(n) == 1 && n[0] >= narrowestFOV && n[0] <= widestFOV {
 		return camera.Lens{FOV: geo.Degrees(n[0])}, nil
 	}
 	return camera.Lens{}, fmt.Errorf("give the angle across the picture's width, from %d to %d degrees", narrowestFOV, widestFOV)
 }
 
 func parseIntrinsics(text string) (camera.Lens, error) {
-	if n := finiteNumbers(text); len(n) == 6 && slices.Min(n) > 1 && n[2] < n[4] && n[3] < n[5] {
+	if n := numbers(text); len(n) == 6 && slices.Min(n) > 1 && n[2] < n[4] && n[3] < n[5] {
 		return camera.Lens{FX: n[0], FY: n[1], CX: n[2], CY: n[3], Width: n[4], Height: n[5]}, nil
 	}
 	return camera.Lens{}, errors.New("give FX,FY,CX,CY,WIDTH,HEIGHT in pixels, with the centre inside the picture")
@@ -167,7 +154,7 @@ func parseIntrinsics(text string) (camera.Lens, error) {
 func parseMount(text string) (m camera.Mount, err error) {
 	text = cmp.Or(map[string]string{"forward": "0", "down": "-90", "gimbal": "gimbal,0"}[text], text)
 	text, m.OnGimbal = strings.CutPrefix(text, "gimbal,")
-	given := finiteNumbers(text)
+	given := numbers(text)
 	var angles [3]float64
 	if copy(angles[:], given); given == nil || len(given) > 3 || geo.Abs(angles[0]) > 90 || max(geo.Abs(angles[1]), geo.Abs(angles[2])) > 360 {
 		return m, errors.New("give forward, down, gimbal, or [gimbal,]PITCH[,YAW[,ROLL]] in degrees, with a pitch from -90 (down) to 90")

@@ -3,7 +3,6 @@ package llm
 import (
 	"cmp"
 	"encoding/json"
-	"errors"
 	"slices"
 	"strings"
 )
@@ -62,7 +61,8 @@ func (r *chatReader) event(data []byte) (bool, error) {
 		r.ended = true
 		return true, nil
 	}
-	return false, r.whole(data)
+	err := r.whole(data)
+	return len(r.calls) > maxCalls, err
 }
 
 func (r *chatReader) whole(data []byte) error {
@@ -95,7 +95,7 @@ func (r *chatReader) whole(data []byte) error {
 	r.ended = r.finish != "" || choice.Delta == nil && choice.Message != nil
 	if d := cmp.Or(choice.Delta, choice.Message); d != nil {
 		r.addWords(d)
-		return r.addCalls(d, choice.Delta != nil)
+		r.addCalls(d, choice.Delta != nil)
 	}
 	return nil
 }
@@ -143,7 +143,7 @@ func (r *chatReader) addDetail(piece node) {
 	}
 }
 
-func (r *chatReader) addCalls(d *chatDelta, streamed bool) error {
+func (r *chatReader) addCalls(d *chatDelta, streamed bool) {
 	for _, piece := range d.Calls {
 		var call *chatCall
 		for _, c := range r.calls {
@@ -157,7 +157,8 @@ func (r *chatReader) addCalls(d *chatDelta, streamed bool) error {
 		if call == nil || another || !streamed {
 			call = &chatCall{index: *cmp.Or(piece.Index, new(0))}
 			if r.calls = append(r.calls, call); len(r.calls) > maxCalls {
-				return errors.New("it holds too many calls")
+				r.finish, r.ended = "too many calls", true // a model that repeats itself, and no fault of the server's
+				return
 			}
 		}
 		call.id, call.name = cmp.Or(call.id, piece.ID), cmp.Or(call.name, piece.Function.Name)
@@ -166,7 +167,6 @@ func (r *chatReader) addCalls(d *chatDelta, streamed bool) error {
 			call.extra = piece.Extra
 		}
 	}
-	return nil
 }
 
 func (r *chatReader) turn() (Turn, bool) {

@@ -59,6 +59,8 @@ var oddAnswers = []struct{ name, provider, answer, turn, replayed string }{
 	{"a call in the text", "lmstudio", deltas("stop", `{"content":"[TOOL_REQUEST]{"}`), `broken "[TOOL_REQUEST]{" [] {0 0 0 0}`, "TOOL_REQUEST"},
 	{"a call with no name", "compatible", deltas("stop", `{"tool_calls":[{"id":"x"}]}`), `broken "" [] {0 0 0 0}`, "(no answer)"},
 	{"no reason to stop", "compatible", deltas("", `{"tool_calls":[{"id":"x","function":{"name":"a"}}]}`), `broken "" [] {0 0 0 0}`, "(no answer)"},
+	{"calls without end", "llamacpp", strings.Repeat(stream(`{"choices":[{"delta":{"tool_calls":[{"function":{"name":"a","arguments":"{}"}}]}}]}`), 300),
+		`broken "" [] {0 0 0 0}`, "(no answer)"},
 	{"a refusal", "compatible", deltas("stop", `{"refusal":"No."}`), `refused "" [] {0 0 0 0}`, "(no answer)"},
 }
 

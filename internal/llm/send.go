@@ -52,6 +52,7 @@ func (c *client) send(ctx context.Context, method, address string, body []byte, 
 	}
 	req.Header.Set("Content-Type", "application/json")
 	req.Header.Set("User-Agent", "mavgate/"+version.String())
+	req.Header["Idempotency-Key"] = nil // not sent; it lets net/http try again at once if the server has closed a kept connection
 	if c.key != "" {
 		c.provider.format.authorise(req.Header, string(c.key))
 	}
