@@ -1,0 +1,136 @@
+package seeing
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"mavgate/internal/flighttest"
+	"mavgate/internal/geo"
+	"mavgate/internal/perception"
+	"mavgate/internal/perception/simulated"
+	"mavgate/internal/sim"
+	"mavgate/internal/sim/scene"
+)
+
+// tally is the errors of placed objects.
+type tally struct {
+	errors []geo.Meters
+	// understated counts those that were greater than their error_m.
+	understated int
+}
+
+// add notes how far an object's latitude and longitude are from the truth.
+func (e *tally) add(f *flighttest.Flight, s *scene.Scene, o perception.Object) {
+	truth := s.Objects[slices.IndexFunc(s.Objects, func(t scene.Object) bool { return t.Label == o.Label })]
+	off := f.Start.At.Offset(truth.East, truth.North).Distance(geo.LatLon{Lat: *o.Lat, Lon: *o.Lon})
+	if e.errors = append(e.errors, off); off > *o.Error {
+		e.understated++
+	}
+}
+
+func (e *tally) at(share float64) geo.Meters {
+	slices.Sort(e.errors)
+	return e.errors[int(share*float64(len(e.errors)-1))]
+}
+
+func (e *tally) String() string {
+	median := e.at(0.5)
+	near, _ := slices.BinarySearch(e.errors, 0.5)
+	return fmt.Sprintf("%d placings: median %.2f m, 95%% %.2f m, worst %.2f m; %d within 0.5 m; %d beyond their error_m",
+		len(e.errors), median, e.at(0.95), e.at(1), near, e.understated)
+}
+
+// survey turns to each object in turn, three times round, and tallies the first whole sighting of each and what is known at the end.
+func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Options, first, merged *tally) {
+	s := scene.Random(seed)
+	rig := func(f *flighttest.Flight) perception.Rig { return f.Rig(s, o) }
+	rigged(t, firmware, flighttest.Setup{Sim: sim.Config{Seed: seed}}, rig, func(t *testing.T, f *flighttest.Flight) {
+		f.Call("point_gimbal", `{"pitch_deg": -25}`)
+		placed := map[string]bool{}
+		for turn := range 18 {
+			for _, seen := range objectsOf(f, f.Call("detect_objects", "")) {
+				if seen.Problem == "" && !placed[seen.Label] {
+					placed[seen.Label] = true
+					first.add(f, s, seen)
+				}
+			}
+			f.Fly("set_yaw", `{"heading_deg": %d}`, (turn+1)*60%360)
+		}
+		known := objectsOf(f, f.Call("list_objects", ""))
+		if len(known) != len(s.Objects) || len(placed) != len(s.Objects) {
+			t.Fatalf("seed %d: %d objects are known and %d were seen whole; want each of the %d once", seed, len(known), len(placed), len(s.Objects))
+		}
+		for _, k := range known {
+			if merged.add(f, s, k); k.DepthValid == o.NoDepth {
+				t.Errorf("seed %d: depth_valid is %v for the %s", seed, k.DepthValid, k.Label)
+			}
+		}
+	})
+}
+
+func TestObjectsArePlaced(t *testing.T) {
+	for _, firmware := range firmwares {
+		for _, noDepth := range []bool{false, true} {
+			var first, merged tally
+			for seed := range uint64(*scenes) {
+				survey(t, firmware, seed+1, simulated.Options{NoDepth: noDepth}, &first, &merged)
+			}
+			t.Logf("RESULT %s, depth %v\n    RESULT one look: %s\n    RESULT merged:   %s", firmware, !noDepth, &first, &merged)
+			if limit := map[bool]geo.Meters{false: 0.5, true: 1.5}[noDepth]; merged.at(1) > limit || merged.understated > len(merged.errors)/20 {
+				t.Errorf("%s: %s; want all within %g m", firmware, &merged, limit)
+			}
+		}
+	}
+}
+
+func TestEachClassIsFoundAndApproachedAndAnAbsentOneIsNot(t *testing.T) {
+	for i, firmware := range firmwares {
+		for n := range *scenes {
+			s := scene.Random(uint64(100 + 2*n + i))
+			aloft(t, firmware, s, func(t *testing.T, f *flighttest.Flight) {
+				person := closest(f, s.Objects[0])
+				for _, o := range s.Objects {
+					id := f.Fly("search_for_object", `{"label": %q}`, o.Label).Get("object")
+					f.Want(f.Fly("approach_object", `{"object": %q}`, id), "object", id)
+					wantFrom(f, o, map[bool]geo.Meters{false: 3, true: 6.2}[o.Label == scene.Person], 1)
+				}
+				f.Call("search_for_object", `{"label": "bicycle", "radius_m": 20}`)
+				f.Says(f.Wait("failed"), "not found", "within 20 m", "covered", simulated.DetectorName)
+				if known := objectsOf(f, f.Call("list_objects", "")); person() < flighttest.PersonDistance || len(known) != len(s.Objects) {
+					t.Errorf("the vehicle came within %.1f m of the person, and knows %d objects", person(), len(known))
+				}
+			})
+		}
+	}
+}
+
+func TestAPictureIsPairedWithThePoseOfItsMoment(t *testing.T) {
+	s := with(scene.Object{Label: scene.FireHydrant, East: 4, North: 40})
+	for name, rig := range map[string]func(*flighttest.Flight) perception.Rig{
+		"on a gimbal": func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{}) },
+		"fixed":       func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{Fixed: true}) },
+		"delayed, by the host's clock": func(f *flighttest.Flight) perception.Rig {
+			rig := f.Rig(s, simulated.Options{})
+			rig.Camera, rig.Detector = delayed{rig.Camera}, hostTimed{rig.Detector}
+			return rig
+		},
+	} {
+		setup := flighttest.Setup{Sim: sim.Config{Speed: 2}}
+		if name == "fixed" {
+			setup.Sim.Without = []string{"gimbal"}
+		}
+		rigged(t, sim.ArduPilot, setup, rig, func(t *testing.T, f *flighttest.Flight) {
+			f.Call("goto_offset", `{"east_m": 0, "north_m": 100, "relative_altitude_m": 8, "yaw_deg": 20}`)
+			for f.Sim.Truth().North < 16 {
+				f.Pass(0.2)
+			}
+			var e tally
+			speed := f.Sim.Truth().GroundSpeed
+			// At this speed, the report before the picture and the one after it are each about a metre out.
+			if e.add(f, s, objectsOf(f, f.Call("detect_objects", ""))[0]); speed < 7 || e.at(1) > 0.25 {
+				t.Errorf("%s, at %.1f m/s: %s", name, speed, &e)
+			}
+		})
+	}
+}

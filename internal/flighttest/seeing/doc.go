@@ -1,0 +1,2 @@
+// Package seeing flies whole flights with a camera.
+package seeing

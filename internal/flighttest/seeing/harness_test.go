@@ -1,0 +1,64 @@
+package seeing
+
+import (
+	"encoding/json"
+	"flag"
+	"sync/atomic"
+	"testing"
+
+	"mavgate/internal/flighttest"
+	"mavgate/internal/geo"
+	"mavgate/internal/perception"
+	"mavgate/internal/perception/simulated"
+	"mavgate/internal/sim"
+	"mavgate/internal/sim/scene"
+)
+
+var scenes = flag.Int("scenes", 1, "how many seeded scenes to fly on each personality")
+
+var firmwares = []sim.Firmware{sim.ArduPilot, sim.PX4}
+
+func with(objects ...scene.Object) *scene.Scene { return &scene.Scene{Objects: objects} }
+
+// aloft runs a test 8 m above the pad, with the nose north.
+func aloft(t *testing.T, firmware sim.Firmware, s *scene.Scene, test func(*testing.T, *flighttest.Flight)) {
+	rigged(t, firmware, flighttest.Setup{}, func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{}) }, test)
+}
+
+func rigged(t *testing.T, firmware sim.Firmware, setup flighttest.Setup, rig func(*flighttest.Flight) perception.Rig, test func(*testing.T, *flighttest.Flight)) {
+	flighttest.On(t, firmware, setup, func(t *testing.T, f *flighttest.Flight) {
+		f.Fit(rig(f))
+		f.Launch(8)
+		test(t, f)
+	})
+}
+
+func objectsOf(f *flighttest.Flight, r flighttest.Result) []perception.Object {
+	var list struct{ Objects []perception.Object }
+	if err := json.Unmarshal([]byte(r.Text), &list); err != nil {
+		f.T.Fatal(err)
+	}
+	return list.Objects
+}
+
+// from is the vehicle's true distance from an object, over the ground.
+func from(t sim.Truth, o scene.Object) geo.Meters { return geo.Hypot(t.East-o.East, t.North-o.North) }
+
+// closest gives the least that distance has been since the call.
+func closest(f *flighttest.Flight, o scene.Object) func() geo.Meters {
+	var least atomic.Pointer[geo.Meters]
+	least.Store(new(from(f.Sim.Truth(), o)))
+	f.Sim.Watch(func(t sim.Truth) {
+		if d := from(t, o); d < *least.Load() {
+			least.Store(new(d))
+		}
+	})
+	return func() geo.Meters { return *least.Load() }
+}
+
+func wantFrom(f *flighttest.Flight, o scene.Object, want, within geo.Meters) {
+	f.T.Helper()
+	if got := from(f.Sim.Truth(), o); geo.Abs(got-want) > within {
+		f.T.Fatalf("the vehicle is %.2f m from the %s; want %g within %g", got, o.Label, want, within)
+	}
+}
