@@ -142,7 +142,7 @@ func (e *Errand) Await(ctx context.Context, met func(*state.Snapshot) bool) erro
 		if met(&s) {
 			return nil
 		}
-		if err := e.nextChange(ctx); err != nil {
+		if err := awaitChange(ctx, e.Watching()); err != nil {
 			return err
 		}
 	}
@@ -169,7 +169,7 @@ func (e *Errand) Do(ctx context.Context, a action.Action) error {
 		default:
 			return err
 		}
-		if err := e.nextChange(ctx); err != nil {
+		if err := awaitChange(ctx, e.Watching()); err != nil {
 			return err
 		}
 	}
@@ -213,10 +213,13 @@ func (e *Errand) Stop(ctx context.Context) error {
 	return e.Arrive(ctx)
 }
 
-// nextChange may miss one change. In return it never leaves the channel unread, for which a simulator in lockstep would wait.
-func (v View) nextChange(ctx context.Context) error {
+// Watching is Changed for work in the background, which keeps pace with a simulator in lockstep and does not drive it.
+func (v View) Watching() <-chan struct{} { return v.craft.Watching() }
+
+// awaitChange is called after a check, and so may miss one change. In return no channel is left unread, for which a simulator in lockstep would wait.
+func awaitChange(ctx context.Context, changed <-chan struct{}) error {
 	select {
-	case <-v.Changed():
+	case <-changed:
 		return nil
 	case <-ctx.Done():
 		return fault.New(fault.Cancelled, "repeat the call if it is still wanted", "it was cancelled: %v", context.Cause(ctx))

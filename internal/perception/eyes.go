@@ -129,7 +129,7 @@ func (e *Eye) watch(ctx context.Context) {
 	var tried time.Duration
 	for blind := false; ; {
 		select {
-		case <-e.view.Changed():
+		case <-e.view.Watching():
 		case <-ctx.Done():
 			return
 		}

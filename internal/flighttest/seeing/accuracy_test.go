@@ -106,7 +106,7 @@ func TestEachClassIsFoundAndApproachedAndAnAbsentOneIsNot(t *testing.T) {
 }
 
 func TestAPictureIsPairedWithThePoseOfItsMoment(t *testing.T) {
-	s := with(scene.Object{Label: scene.FireHydrant, East: 4, North: 40})
+	s := with(scene.Object{Label: scene.FireHydrant, East: 4, North: 30})
 	for name, rig := range map[string]func(*flighttest.Flight) perception.Rig{
 		"on a gimbal": func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{}) },
 		"fixed":       func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{Fixed: true}) },
@@ -121,6 +121,7 @@ func TestAPictureIsPairedWithThePoseOfItsMoment(t *testing.T) {
 			setup.Sim.Without = []string{"gimbal"}
 		}
 		rigged(t, sim.ArduPilot, setup, rig, func(t *testing.T, f *flighttest.Flight) {
+			f.Try("point_gimbal", `{"pitch_deg": -40}`)
 			f.Call("goto_offset", `{"east_m": 0, "north_m": 100, "relative_altitude_m": 8, "yaw_deg": 20}`)
 			for f.Sim.Truth().North < 16 {
 				f.Pass(0.2)

@@ -1,10 +1,6 @@
 package seeing
 
 import (
-	"bytes"
-	"encoding/json"
-	"errors"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -93,7 +89,10 @@ func TestASearchKeepsToTheFenceInItsCallersNameOnALossyLink(t *testing.T) {
 			t.Errorf("the vehicle came within %.1f m of the mast", mast())
 		}
 		legs := 0
-		for _, r := range records(t, f) {
+		for r, err := range audit.Entries(filepath.Join(f.StateDir, "audit")) {
+			if err != nil {
+				t.Fatal(err)
+			}
 			if r.Kind == "intent" && r.Action == "goto_location" {
 				if legs++; r.Caller == gate.Self || !strings.HasSuffix(r.Tool, "_object") {
 					t.Errorf("a leg was recorded as %s's %q", r.Caller, r.Tool)
@@ -104,22 +103,6 @@ func TestASearchKeepsToTheFenceInItsCallersNameOnALossyLink(t *testing.T) {
 			t.Errorf("%d legs were recorded", legs)
 		}
 	})
-}
-
-func records(t *testing.T, f *flighttest.Flight) (list []audit.Record) {
-	files, _ := filepath.Glob(filepath.Join(f.StateDir, "audit", "*.jsonl"))
-	for _, file := range files {
-		data, err := os.ReadFile(file)
-		for line := range bytes.Lines(data) {
-			var r struct{ Kind, Action, Caller, Tool string }
-			err = errors.Join(err, json.Unmarshal(line, &r))
-			list = append(list, audit.Record{Kind: r.Kind, Action: r.Action, Caller: r.Caller, Tool: r.Tool})
-		}
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
-	return list
 }
 
 func TestNotFoundTellsWhatWasCovered(t *testing.T) {
