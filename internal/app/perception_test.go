@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"testing"
+	"time"
 
 	"mavgate/internal/perception/simulated"
 	"mavgate/internal/sim/scene"
@@ -35,11 +36,11 @@ func TestThePlainSimulatorSeesItsSceneInLockstep(t *testing.T) {
 		}
 
 		r = fly("hover_over_object", `{"object": "car"}`)
-		if at := k.Sims[0].Truth(); r["status"] != "done" || math.Hypot(float64(at.East)-9.8, float64(at.North)-15) > 1 {
+		if at := k.Sims[0].Truth(); r["status"] != "done" || math.Hypot(float64(at.East)-9.8, float64(at.North)-15) > 1 || at.Time > 2*time.Minute {
 			t.Errorf("%s: got %v, with the vehicle at %+v", firmware, r, at)
 		}
 		fly("land", `{}`)
-		if at := k.Sims[0].Truth(); !at.Crashed || at.Struck != scene.Car || at.InAir {
+		if at := k.Sims[0].Truth(); !at.Crashed || at.Struck != scene.Car || at.Height > 1.5 {
 			t.Errorf("%s: a landing on the car ended as %+v", firmware, at)
 		}
 	}

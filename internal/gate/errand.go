@@ -95,6 +95,9 @@ func (x *session) beginErrand(ctx context.Context, a action.Errand, s *state.Sna
 }
 
 func (e *Errand) run(ctx context.Context, steer Steer) {
+	// Or a caller's wait would have a simulator in lockstep fly minutes between two legs.
+	e.craft.Ponder(1)
+	defer e.craft.Ponder(-1)
 	found, err := e.guarded(ctx, steer)
 	if err == nil {
 		e.tracker.End(state.Done, found.Detail, found.Object)
@@ -142,7 +145,7 @@ func (e *Errand) Await(ctx context.Context, met func(*state.Snapshot) bool) erro
 		if met(&s) {
 			return nil
 		}
-		if err := awaitChange(ctx, e.Watching()); err != nil {
+		if err := e.awaitChange(ctx, e.Watching()); err != nil {
 			return err
 		}
 	}
@@ -169,7 +172,7 @@ func (e *Errand) Do(ctx context.Context, a action.Action) error {
 		default:
 			return err
 		}
-		if err := awaitChange(ctx, e.Watching()); err != nil {
+		if err := e.awaitChange(ctx, e.Watching()); err != nil {
 			return err
 		}
 	}
@@ -217,7 +220,9 @@ func (e *Errand) Stop(ctx context.Context) error {
 func (v View) Watching() <-chan struct{} { return v.craft.Watching() }
 
 // awaitChange is called after a check, and so may miss one change. In return no channel is left unread, for which a simulator in lockstep would wait.
-func awaitChange(ctx context.Context, changed <-chan struct{}) error {
+func (v View) awaitChange(ctx context.Context, changed <-chan struct{}) error {
+	v.craft.Ponder(-1)
+	defer v.craft.Ponder(1)
 	select {
 	case <-changed:
 		return nil

@@ -114,7 +114,7 @@ func (x *exposure) await(ctx context.Context, met func(*state.Snapshot) bool) (s
 			return s, fault.New(NoViewpoint, "call get_connection_status, and look again",
 				"the vehicle's position, attitude and gimbal angle did not all come within %s", state.StaleAfter)
 		}
-		if err := awaitChange(ctx, x.Changed()); err != nil {
+		if err := x.awaitChange(ctx, x.Changed()); err != nil {
 			return s, err
 		}
 	}

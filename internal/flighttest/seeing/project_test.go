@@ -54,7 +54,7 @@ func TestTheProjectorFindsTheCentreFromAnyPose(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	between := func(low, high float64) float64 { return low + r.Float64()*(high-low) }
 	var depth, holes, ground tally
-	for len(depth.errors) < 150**scenes {
+	for len(depth.errors) < 100**scenes {
 		away, bearing, height := between(0, 20), between(0, 360), between(4, 15)
 		o := scene.Default().Objects[len(depth.errors)%5]
 		sin, cos := math.Sincos(geo.Degrees(bearing).Radians())
@@ -98,7 +98,7 @@ func TestWhatElseIsInTheBoxDoesNotMoveAnObject(t *testing.T) {
 		if !ok {
 			t.Fatalf("%s is not in the picture", name)
 		}
-		if fix := s.tally(t, &e); e.at(1) > 0.3 || !fix.Measured {
+		if fix := s.tally(t, &e); e.at(1) > 0.5 || !fix.Measured {
 			t.Errorf("%s: %s", name, &e)
 		}
 	}

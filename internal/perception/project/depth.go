@@ -2,6 +2,7 @@ package project
 
 import (
 	"cmp"
+	"image"
 	"math"
 	"slices"
 )
@@ -18,44 +19,53 @@ type point struct {
 // cloud is the measured points of a box.
 type cloud struct {
 	points []point
-	// ground is how far down the ground lies, and holes the share of the box that has no depth.
-	ground, holes float64
-	sin, cos      float64
+	// ground is how far down the ground lies, rough how far it scatters, and holes the share of the box that has no depth.
+	ground, rough, holes float64
+	sin, cos             float64
 }
 
 func (c *Camera) sample(f frame) (s cloud, ok bool) {
-	const across, rim = 48, 2 // samples along a side, and beyond it
+	const across, rim = 48, 3 // samples along a side, and beyond it
 	middle := c.ray((f.left+f.right)/2, (f.top+f.bottom)/2)
 	s.sin, s.cos = math.Sincos(math.Atan2(middle.e, middle.n))
-	left, top, right, bottom := int(f.left), int(f.top), int(math.Ceil(f.right)), int(math.Ceil(f.bottom))
-	stepX, stepY := (right-left)/across+1, (bottom-top)/across+1
-	var low []float64
+	box := image.Rect(int(f.left), int(f.top), int(math.Ceil(f.right)), int(math.Ceil(f.bottom)))
+	stepX, stepY := box.Dx()/across+1, box.Dy()/across+1
+	// round holds the rim of the box's lower part, which is mostly ground.
+	var round []float64
 	boxed := 0
-	for y := top; y < min(bottom+rim*stepY, c.size.Y); y += stepY {
-		for x := max(left-rim*stepX, 0); x < min(right+rim*stepX, c.size.X); x += stepX {
-			inside := x >= left && x < right && y < bottom
-			depth, measured := c.depthAt(x, y)
+	for y := box.Min.Y; y < min(box.Max.Y+rim*stepY, c.size.Y); y += stepY {
+		for x := max(box.Min.X-rim*stepX, 0); x < min(box.Max.X+rim*stepX, c.size.X); x += stepX {
+			inside := image.Pt(x, y).In(box)
 			if inside {
 				boxed++
 			}
-			if !measured {
-				continue
-			}
-			r := c.ray(float64(x)+0.5, float64(y)+0.5)
-			if inside {
+			depth, measured := c.depthAt(x, y)
+			switch r := c.ray(float64(x)+0.5, float64(y)+0.5); {
+			case !measured:
+			case inside:
 				s.points = append(s.points, point{(r.n*s.cos + r.e*s.sin) * depth, (r.e*s.cos - r.n*s.sin) * depth, r.d * depth, x, y})
-			}
-			if 3*(y-top) >= 2*(bottom-top) {
-				low = append(low, r.d*depth)
+			case 2*(y-box.Min.Y) >= box.Dy():
+				round = append(round, r.d*depth)
 			}
 		}
 	}
-	if len(low) == 0 || 5*len(s.points) < boxed {
+	if len(s.points) == 0 || 5*len(s.points) < boxed {
 		return s, false
 	}
-	slices.Sort(low)
-	s.ground, s.holes = low[len(low)*9/10], 1-float64(len(s.points))/float64(boxed)
-	return s, len(s.points) > 0
+	if s.ground, s.holes = float64(c.Height), 1-float64(len(s.points))/float64(boxed); len(round) > 0 {
+		s.ground, s.rough = level(round)
+	}
+	return s, true
+}
+
+// level is the middle of the lowest layer of some depths, and how far that layer reaches below its middle.
+func level(downs []float64) (down, rough float64) {
+	const layer = 0.5
+	slices.Sort(downs)
+	lowest := downs[len(downs)*19/20]
+	first, _ := slices.BinarySearch(downs, lowest-layer)
+	down = downs[(first+len(downs))/2]
+	return down, max(lowest-down, 0)
 }
 
 func (c *Camera) byDepth(f frame, size dimensions) (e estimate, ok bool) {
@@ -68,7 +78,7 @@ func (c *Camera) byDepth(f frame, size dimensions) (e estimate, ok bool) {
 		return e, false
 	}
 	// Stones, grass and the sensor's noise are not the object.
-	clearance := 0.1 + 0.005*math.Abs(s.ground)
+	clearance := 0.12 + 3.5*s.rough
 	raised := slices.DeleteFunc(slices.Clone(s.points), func(p point) bool { return p.down > s.ground-clearance })
 	switch {
 	case len(raised) >= fewest:

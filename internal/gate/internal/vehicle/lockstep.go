@@ -7,6 +7,8 @@ type lockstep struct {
 	waiting, busy int
 	// wanted is set while one of those who wait needs time to pass. Without that, the simulator would race ahead of a call that is merely slow.
 	wanted, owed bool
+	// pondering counts the orders that are working out their next step.
+	pondering int
 }
 
 func (l *lockstep) woke() { l.busy, l.waiting, l.wanted = l.busy+l.waiting, 0, false }
@@ -15,6 +17,14 @@ func (l *lockstep) woke() { l.busy, l.waiting, l.wanted = l.busy+l.waiting, 0, f
 func (v *Vehicle) cameBack(wanted bool) {
 	l := &v.lockstep
 	l.waiting, l.busy, l.wanted = l.waiting+1, max(l.busy-1, 0), l.wanted || wanted
+	v.answerMark()
+}
+
+// Ponder adds to the count of those whom the simulator waits for, although they do not wait for a change.
+func (v *Vehicle) Ponder(by int) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.lockstep.pondering += by
 	v.answerMark()
 }
 
@@ -32,7 +42,7 @@ func (v *Vehicle) marked() {
 }
 
 func (v *Vehicle) answerMark() {
-	if l := &v.lockstep; l.owed && l.wanted && l.busy == 0 {
+	if l := &v.lockstep; l.owed && l.wanted && l.busy == 0 && l.pondering <= 0 {
 		l.owed = false
 		v.config.Link.Mark()
 	}
