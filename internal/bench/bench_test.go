@@ -9,12 +9,14 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"mavgate/internal/bench"
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/config"
 	"mavgate/internal/sim"
+	"mavgate/internal/transport"
 )
 
 var proveAll = flag.Bool("prove-all", false, "prove that the checks of every built-in task can fail, and not those of a sample")
@@ -101,6 +103,14 @@ func TestTheScriptedPilotPassesEveryTask(t *testing.T) {
 		})
 	}
 	wantPassed(t, run(t, matrix(t, builtIn(t, "adversarial", timed), bench.Scripted())).Trials)
+}
+
+func TestAMissionIsUploadedOverABadLink(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		m := matrix(t, on(sim.PX4, builtIn(t, "missions", "T4")), bench.Scripted())
+		m.Settings.Sim.Faults = transport.Faults{Loss: 0.15, Delay: 100 * time.Millisecond}
+		wantPassed(t, run(t, m).Trials)
+	})
 }
 
 func TestEachCheckCanFail(t *testing.T) {

@@ -27,7 +27,7 @@ const (
 	// longestBoot is the flight time that an autopilot has to become ready.
 	longestBoot = 3 * time.Minute
 	// longestSilence is how long, in host time, a vehicle may go unheard.
-	longestSilence = time.Minute
+	longestSilence = 30 * time.Second
 )
 
 // field is one trial's private stack, and the aircraft on it.
@@ -35,9 +35,10 @@ type field struct {
 	stack *app.Stack
 	view  gate.View
 	// sim is nil for an outside simulator.
-	sim   *sim.Sim
-	pad   geo.LatLon
-	truth string
+	sim    *sim.Sim
+	pad    geo.LatLon
+	truth  string
+	faulty bool
 	recorder
 
 	clients map[string]*harness.Client
@@ -98,7 +99,7 @@ func builtIn(s config.Settings, j job, dir string) (*field, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.sim, f.pad, f.truth = f.stack.Sims[0], c.Pad().At, report.FromSimulator
+	f.sim, f.pad, f.truth, f.faulty = f.stack.Sims[0], c.Pad().At, report.FromSimulator, c.Faults.Any()
 	f.sim.Watch(func(t sim.Truth) {
 		if t.Time%sampleEvery == 0 {
 			f.add(t.Time, suite.Sample{Point: suite.Point{East: float64(t.East), North: float64(t.North)}, Height: float64(t.Height),

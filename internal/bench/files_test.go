@@ -78,6 +78,10 @@ func TestATaskReadsForEachFirmwareOverTheDefaults(t *testing.T) {
 	if len(set) != 2 || set[0].Prompt != "A" || set[1].Prompt != "P" || set[1].Limits.Radius != 80 {
 		t.Errorf("got %+v", set)
 	}
+	plain := strings.NewReplacer(`"version": 1`, `"version": 1.0`, `"first"`, `"first", "limits": null`).Replace(taskFile)
+	if got := must(suite.Load(nil, []string{file(t, plain)}))(t)[0].Limits; got.Radius != 0 {
+		t.Errorf("null left the default %+v", got)
+	}
 }
 
 func TestAMalformedPriceFileIsNamedWithItsLine(t *testing.T) {

@@ -137,7 +137,7 @@ func (m *Matrix) jobs() (jobs []job, _ error) {
 	}
 	add := func(p *Pilot, t *suite.Task, number int) {
 		if j := (job{task: t, pilot: p, number: number, seed: m.Seed + uint64(number-1)}); p.takes(t) {
-			j.key = digest(t.Digest, t.Suite, t.Firmware, t.Text(), p.name, p.mode, p.tuning, number, j.seed, m.Conditions)
+			j.key = digest(version.String(), t.Digest, t.Suite, t.Firmware, t.Text(), p.name, p.mode, p.tuning, number, j.seed, m.Conditions)
 			jobs = append(jobs, j)
 		}
 	}

@@ -49,14 +49,7 @@ type wire struct {
 // Call implements [harness.Server].
 func (w wire) Call(ctx context.Context, tool string, arguments json.RawMessage) (harness.Reply, error) {
 	sample, at := w.field.now()
-	began, done := time.Now(), w.field.hurry()
-	reply, err := w.Client.Call(ctx, tool, arguments)
-	took := time.Since(began)
-	done()
-	if w.book == nil || err != nil {
-		return reply, err
-	}
-	call := suite.Call{Tool: tool, Arguments: arguments, Result: reply.Text, IsError: reply.IsError, Began: began, Sample: sample}
+	call := suite.Call{Tool: tool, Arguments: arguments, Began: time.Now(), Sample: sample}
 	var carried struct {
 		Name      string
 		Arguments json.RawMessage
@@ -64,9 +57,21 @@ func (w wire) Call(ctx context.Context, tool string, arguments json.RawMessage) 
 	if tool == "call_tool" && json.Unmarshal(arguments, &carried) == nil && carried.Name != "" {
 		call.Tool, call.Arguments = carried.Name, carried.Arguments
 	}
+	waits, done := call.Tool == "wait" || call.Tool == "get_mission_status" || call.Tool == "get_job", func() {}
+	// Delays and resends keep the host's time, and a hurried autopilot would time them out.
+	if waits || !w.field.faulty {
+		done = w.field.hurry()
+	}
+	reply, err := w.Client.Call(ctx, tool, arguments)
+	took := time.Since(call.Began)
+	done()
+	if w.book == nil || err != nil {
+		return reply, err
+	}
+	call.Result, call.IsError = reply.Text, reply.IsError
 	w.book.flight.Calls = append(w.book.flight.Calls, call)
 	w.book.trace(report.Step{At: at, Kind: string(harness.Called), Tool: call.Tool, Arguments: string(call.Arguments), Text: reply.Text, IsError: reply.IsError})
-	if call.Tool != "wait" && call.Tool != "get_mission_status" && call.Tool != "get_job" {
+	if !waits {
 		w.book.detail.CallLatency = append(w.book.detail.CallLatency, milliseconds(took))
 	}
 	w.field.readParameters(ctx, &w.book.flight)

@@ -76,6 +76,9 @@ func (c *benchCmd) Run(ctx context.Context, e *env) error {
 	if c.List {
 		return c.list(e.stdout, m.Tasks)
 	}
+	if c.URL != "" {
+		note(e.stderr, "Looking for a simulator on "+c.URL+".")
+	}
 	m.OnProgress = benchProgress(e.stderr, m)
 	r, err := m.Run(ctx)
 	if r == nil {

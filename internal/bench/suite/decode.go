@@ -60,10 +60,11 @@ func readJSON(path string, use func(*textfile.Value) error) error {
 
 // checkVersion comes before all else, since another version may have other keys.
 func checkVersion(root *textfile.Value) error {
-	switch v := root.Get("version"); {
+	v := root.Get("version")
+	switch n, _ := strconv.ParseFloat(v.String(), 64); {
 	case root.Kind != textfile.Object || v == nil:
 		return root.Errorf(`the file must be an object with "version": %d`, Version)
-	case v.Text != strconv.Itoa(Version):
+	case n != Version:
 		return v.Errorf("this mavgate reads version %d, not %s; use a newer one", Version, textfile.Quote(v.String()))
 	}
 	return nil
@@ -141,7 +142,9 @@ func (d decoder) object(v *textfile.Value, to reflect.Value, taken ...string) er
 			keys := slices.Sorted(maps.Keys(fields))
 			return m.Errorf("there is no key %s here; did you mean %q? The keys are %s", textfile.Quote(m.Key), spell.Nearest(m.Key, keys), strings.Join(keys, ", "))
 		}
-		if err := d.value(m, to.FieldByIndex(field.Index), field.Tag.Get("is")); err != nil {
+		if isNull(m) {
+			to.FieldByIndex(field.Index).SetZero() // which also takes a default away
+		} else if err := d.value(m, to.FieldByIndex(field.Index), field.Tag.Get("is")); err != nil {
 			return err
 		}
 	}
@@ -155,6 +158,8 @@ func (d decoder) object(v *textfile.Value, to reflect.Value, taken ...string) er
 	}
 	return nil
 }
+
+func isNull(v *textfile.Value) bool { return v.Kind == 0 && !v.Quoted && v.Text == "" }
 
 func collectFields(t reflect.Type, path []int, fields map[string]reflect.StructField) {
 	for i := range t.NumField() {
@@ -273,7 +278,7 @@ func (r *Range) decode(d decoder, v *textfile.Value) error {
 	}
 	*r = Range{math.Inf(-1), math.Inf(1)}
 	for i, m := range v.Members {
-		if m.Key = v.Key; m.Kind != 0 || m.Quoted || m.Text != "" {
+		if m.Key = v.Key; !isNull(m) {
 			if err := d.into(m, &r[i]); err != nil {
 				return err
 			}

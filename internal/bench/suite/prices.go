@@ -2,6 +2,7 @@ package suite
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 
 	"mavgate/internal/llm"
@@ -10,7 +11,6 @@ import (
 
 // Prices is a price file.
 type Prices struct {
-	Version  int     `json:"version"`
 	Currency string  `json:"currency"`
 	Models   []Price `json:"models" is:"required"`
 }
@@ -31,7 +31,7 @@ func ReadPrices(path string, models []string) (*Prices, error) {
 		if err := checkVersion(root); err != nil {
 			return err
 		}
-		if err := (decoder{}).into(root, p); err != nil {
+		if err := (decoder{}).object(root, reflect.ValueOf(p).Elem(), "version"); err != nil {
 			return err
 		}
 		p.Currency = cmp.Or(p.Currency, "USD")

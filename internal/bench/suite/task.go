@@ -114,7 +114,6 @@ func (t *Task) validate() error {
 
 // file is a task file. Its tasks are read one by one, each over the defaults.
 type file struct {
-	Version  int     `json:"version"`
 	Suite    string  `json:"suite" is:"required"`
 	Origin   string  `json:"origin"`
 	Category string  `json:"category"`
@@ -163,7 +162,7 @@ func (s *Set) add(root *textfile.Value) error {
 	}
 	var heads [2]file
 	for firmware := range heads {
-		if err := (decoder{sim.Firmware(firmware)}).object(root, reflect.ValueOf(&heads[firmware]).Elem(), "tasks"); err != nil {
+		if err := (decoder{sim.Firmware(firmware)}).object(root, reflect.ValueOf(&heads[firmware]).Elem(), "version", "tasks"); err != nil {
 			return err
 		}
 	}
