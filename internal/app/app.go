@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"mavgate/internal/cluster"
 	"mavgate/internal/config"
 	"mavgate/internal/console"
 	"mavgate/internal/sim"
@@ -36,6 +37,8 @@ type Options struct {
 	Ready func(statedir.Daemon, config.Settings)
 	// Simulating, if set, is handed the built-in simulators before that.
 	Simulating func([]*sim.Sim)
+	// Embed starts the NATS server of a hub that names no outside cluster.
+	Embed Embed
 }
 
 type daemon struct {
@@ -48,6 +51,9 @@ type daemon struct {
 	listeners []net.Listener
 	*Stack
 	activity activity
+	// node is set for a daemon that has joined a fleet, and hub for the one that the fleet joins.
+	node *cluster.Node
+	hub  *hub
 
 	stopping context.Context // done once the daemon has been told to stop, with the reason as its cause
 	stop     context.CancelCauseFunc
@@ -65,7 +71,7 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	}()
 	// The address comes before the gate, so that a start that fails has sent nothing to a vehicle.
-	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openStack, d.joinCluster, d.publish} {
+	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openNode, d.openStack, d.publish, d.serveNode} {
 		if err := step(); err != nil {
 			return err
 		}
@@ -121,6 +127,9 @@ func (d *daemon) openDoor() (err error) {
 }
 
 func (d *daemon) openStack() (err error) {
+	if d.Settings.Cluster.Hub != nil {
+		return d.openHub()
+	}
 	if d.Stack, err = Assemble(d.Settings, string(d.Dir), d.log); err != nil {
 		return err
 	}
@@ -141,6 +150,7 @@ func (d *daemon) publish() error {
 		Started: time.Now().UTC().Truncate(time.Second), Detached: d.detached(),
 		Vehicles: d.Settings.VehicleIDs(), Settings: d.Settings.Profile(),
 	}
+	d.describeCluster()
 	if err := d.claim.Register(); err != nil {
 		d.log.Warn("commands will need --state-dir to find this daemon", "because", err)
 	}
@@ -148,7 +158,11 @@ func (d *daemon) publish() error {
 }
 
 func (d *daemon) serve() error {
-	server := newServer(d.routes())
+	routes := d.routes
+	if d.hub != nil {
+		routes = d.hub.routes
+	}
+	server := newServer(routes())
 	failed := make(chan error, len(d.listeners))
 	for _, listener := range d.listeners {
 		go func() { failed <- server.Serve(listener) }()

@@ -34,6 +34,9 @@ func newServer(routes http.Handler) *http.Server {
 // listen adds a loopback listener beside one that is remote or has TLS. So the operator's stop
 // depends neither on a tunnel being up nor on a certificate being valid.
 func (d *daemon) listen() error {
+	if d.Settings.Cluster.Portless() {
+		return d.listenOnSocket()
+	}
 	want := d.Settings.HTTP
 	err := d.addListener(want.Address, want.Certificate)
 	switch {
@@ -62,6 +65,21 @@ func (d *daemon) addListener(address string, certificate *tls.Certificate) error
 	if certificate != nil {
 		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*certificate}, MinVersion: tls.VersionTLS12})
 	}
+	d.keep(listener)
+	return nil
+}
+
+func (d *daemon) listenOnSocket() error {
+	listener, remove, err := d.claim.Listen()
+	if err != nil {
+		return err
+	}
+	d.closers = append(d.closers, remove)
+	d.keep(listener)
+	return nil
+}
+
+func (d *daemon) keep(listener net.Listener) {
 	d.listeners = append(d.listeners, listener)
 	d.closers = append(d.closers, func() error {
 		if err := listener.Close(); !errors.Is(err, net.ErrClosed) { // as it is if it was ever served
@@ -69,7 +87,6 @@ func (d *daemon) addListener(address string, certificate *tls.Certificate) error
 		}
 		return nil
 	})
-	return nil
 }
 
 func (d *daemon) mcpURL() string {

@@ -85,13 +85,21 @@ var getConnectionStatus = query(spec{Name: "get_connection_status",
 
 type vehicleList struct {
 	Vehicles []identity `json:"vehicles"`
+	Next     string     `json:"next,omitempty"`
 }
+
+const forSeveral = `get_fleet_status shows them all, and hold_all stops them all; find_tools("fleet") has these and more`
 
 var listVehicles = query(spec{Name: "list_vehicles", AllVehicles: true, Description: "The vehicles and their ids."},
 	func(_ context.Context, c *invocation, _ none) (vehicleList, error) {
-		var r vehicleList
+		r := vehicleList{Vehicles: []identity{}}
 		for _, s := range c.catalog.snapshots() {
-			r.Vehicles = append(r.Vehicles, identityOf(&s))
+			if c.covers(s.ID) {
+				r.Vehicles = append(r.Vehicles, identityOf(&s))
+			}
+		}
+		if len(r.Vehicles) > 1 {
+			r.Next = forSeveral
 		}
 		return r, nil
 	})

@@ -44,8 +44,8 @@ var findTools = query(spec{Name: "find_tools", AllVehicles: true,
 			case t.toolset == Core && t.Name != a.Query && i > 0:
 				r.Also = append(r.Also, t.Name) // the caller has its schema already
 			case i < matchesInFull:
-				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(c.catalog.gate.Vehicles())), why})
-			case everywhere:
+				r.Tools = append(r.Tools, match{t.Name, t.toolset, t.Tier, t.Description, mustJSON(t.inputSchema(schemaIDs(c.catalog.gate))), why})
+			case everywhere && why != "":
 				r.Also = append(r.Also, t.Name+" (unsupported)")
 			default:
 				r.Also = append(r.Also, t.Name)

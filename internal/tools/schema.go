@@ -93,9 +93,9 @@ func (t *tool) inputSchema(vehicles []string) *schema {
 		}
 		s.Properties[name], s.PropertyOrder = property, append(s.PropertyOrder, name)
 	}
-	if len(vehicles) > 1 && !t.AllVehicles {
+	if hub := slices.Contains(vehicles, AnyVehicle); len(vehicles) > 1 && !t.AllVehicles || hub && !t.onHub() {
 		property := &schema{Type: "string"}
-		if len(vehicles) <= mostListedVehicles {
+		if !hub && len(vehicles) <= mostListedVehicles {
 			for _, id := range vehicles {
 				property.Enum = append(property.Enum, id)
 			}

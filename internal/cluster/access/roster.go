@@ -52,16 +52,12 @@ func (m Member) check() error {
 		if err := CheckName(id); err != nil {
 			return err
 		}
-		if holds(m.Vehicles[:i], id) {
+		// Case is ignored, so that no two names look alike, or share a folder on a system that ignores it.
+		if slices.ContainsFunc(m.Vehicles[:i], func(earlier string) bool { return strings.EqualFold(earlier, id) }) {
 			return fmt.Errorf("two vehicles are called %s; give each its own id", id)
 		}
 	}
 	return CheckName(m.Name)
-}
-
-// holds ignores case, so that no two names look alike, or share a folder on a system that ignores it.
-func holds(names []string, name string) bool {
-	return slices.ContainsFunc(names, func(n string) bool { return strings.EqualFold(n, name) })
 }
 
 // Roster is the file of a hub's nodes. Commands change it and the hub reads it every second.
@@ -82,8 +78,8 @@ func (r Roster) Load() ([]Member, error) {
 	if err == nil {
 		err = decode(data, &doc)
 	}
-	for i := 0; err == nil && i < len(doc.Nodes); i++ {
-		err = admits(doc.Nodes[:i], doc.Nodes[i])
+	if err == nil {
+		err = checkFleet(doc.Nodes)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("cannot use %s in %s (%w); restore it, or delete it and add the nodes anew", rosterFile, r.Dir, err)
@@ -91,22 +87,28 @@ func (r Roster) Load() ([]Member, error) {
 	return doc.Nodes, nil
 }
 
-// admits says why m cannot join members.
-func admits(members []Member, m Member) error {
-	count := len(m.Vehicles)
-	for _, other := range members {
-		count += len(other.Vehicles)
-		if strings.EqualFold(other.Name, m.Name) {
-			return fmt.Errorf("there is already a node called %s; choose another name, or revoke that one first", other.Name)
+// checkFleet says why these cannot be one fleet.
+func checkFleet(members []Member) error {
+	names, owners := map[string]string{}, map[string]string{}
+	for _, m := range members {
+		if err := m.check(); err != nil {
+			return err
 		}
-		if i := slices.IndexFunc(m.Vehicles, func(id string) bool { return holds(other.Vehicles, id) }); i >= 0 {
-			return fmt.Errorf("node %s already has a vehicle called %s; give each vehicle its own id, or revoke that node first", other.Name, m.Vehicles[i])
+		if other := names[strings.ToLower(m.Name)]; other != "" {
+			return fmt.Errorf("there is already a node called %s; choose another name, or revoke that one first", other)
+		}
+		names[strings.ToLower(m.Name)] = m.Name
+		for _, id := range m.Vehicles {
+			if other := owners[strings.ToLower(id)]; other != "" {
+				return fmt.Errorf("node %s already has a vehicle called %s; give each vehicle its own id, or revoke that node first", other, id)
+			}
+			owners[strings.ToLower(id)] = m.Name
 		}
 	}
-	if count > MaxVehicles {
-		return fmt.Errorf("that makes %d vehicles, and a hub has at most %d; revoke a node first", count, MaxVehicles)
+	if len(owners) > MaxVehicles {
+		return fmt.Errorf("that makes %d vehicles, and a hub has at most %d; revoke a node first", len(owners), MaxVehicles)
 	}
-	return m.check()
+	return nil
 }
 
 // Add admits a node, once keep has stored its credential, of which the hub has no copy.
@@ -128,10 +130,11 @@ func (r Roster) Add(ctx context.Context, name string, vehicles []string, keep fu
 		return err
 	}
 	return r.change(ctx, func(members []Member) ([]Member, error) {
-		if err := admits(members, m); err != nil {
+		members = append(members, m)
+		if err := checkFleet(members); err != nil {
 			return nil, err
 		}
-		return append(members, m), keep(encode(credentialDocument{formatVersion, m, pair, authority.pem}))
+		return members, keep(encode(credentialDocument{formatVersion, m, pair, authority.pem}))
 	})
 }
 
