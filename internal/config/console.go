@@ -50,7 +50,8 @@ func tilesOrigin(template string) (string, error) {
 		return "", fmt.Errorf("is longer than %d bytes", maxTilesURL)
 	case strings.ContainsAny(filled, "{}"):
 		return "", errors.New("has a placeholder other than {z}, {x}, {y} and {-y}")
-	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || !hostName.MatchString(strings.ToLower(u.Hostname())):
+	case err != nil || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || !strings.Contains(template, u.Host) ||
+		!hostName.MatchString(strings.ToLower(u.Hostname())):
 		return "", errors.New("is not an http or https address with a host's name or an IPv4 address")
 	case !has("{z}") || !has("{x}") || !has("{y}") && !has("{-y}"):
 		return "", errors.New("lacks {z}, {x} or {y}")

@@ -49,6 +49,8 @@ type Request struct {
 	Preview
 	// Action is exactly what an approval allows.
 	Action json.RawMessage `json:"action"`
+	// Zones are those of a fence that it would put on the autopilot.
+	Zones []Zone `json:"zones,omitempty"`
 }
 
 func (d *Desk) approval(r *http.Request) (Request, error) {
@@ -66,6 +68,8 @@ func (d *Desk) approval(r *http.Request) (Request, error) {
 	switch a := waiting[i].Asked.(type) {
 	case action.FlyMission:
 		req.Preview = d.preview(r.Context(), view, a)
+	case action.StoreFence:
+		req.Zones = Zones(a.Zones)
 	case action.Takeoff:
 		climb := action.Waypoint{Point: state.Point{LatLon: s.Position.Value.At, Height: a.Height}}
 		req.Preview = d.preview(r.Context(), view, action.FlyMission{Waypoints: []action.Waypoint{climb}})

@@ -2,7 +2,6 @@ package flights
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"math"
 	"time"
@@ -55,8 +54,8 @@ func readTrack(r io.Reader) (*Flight, error) {
 	case len(t.Samples) == 0:
 		t.Problems = append(t.Problems, "the vehicle reported no position on the globe, so there is no track")
 	}
-	if damaged := records.Stats.Rejected - records.Stats.Unknown; damaged > 0 {
-		t.Problems = append(t.Problems, fmt.Sprintf("damaged frames, skipped: %d", damaged))
+	if s := records.Stats; s.Rejected > s.Unknown || s.Noise > 0 {
+		t.Problems = append(t.Problems, "parts of the log are damaged, and were skipped; mavgate log summary counts them")
 	}
 	t.Seconds, t.Distance, t.Unfinished = round(t.armedFor.Seconds(), 1), round(t.Distance, 0), t.now.Armed
 	return &t.Flight, nil

@@ -12,7 +12,7 @@ export function Banners({ feed, chosen }: { feed: Feed; chosen: string }) {
       <div class="banner bad" role="alert">
         <Icon name="alert" />
         <p>
-          <b>No contact with the daemon</b> <span aria-hidden="true">for {age(feed.lost)}</span>. Nothing here is current, and a stop may not get through: use the radio. Trying again…
+          <b>No contact with the daemon</b> <span aria-hidden="true">for {age(feed.lost)}</span>. Nothing here is current, and a stop may not get through: use the radio.
         </p>
       </div>
     );
@@ -43,7 +43,7 @@ function Locked({ vehicle, others }: { vehicle: Vehicle; others: Vehicle[] }) {
     <div class="banner warn" role="status">
       <Icon name="lock" />
       <p>
-        <b>{by === "operator" ? `You have ${vehicle.id}.` : `The ${by} has ${vehicle.id}.`}</b> {by !== "operator" && why && `${sentence(why)}. `}
+        <b>{by === "operator" ? `You have stopped ${vehicle.id}.` : `The ${by} has taken ${vehicle.id}.`}</b> {by !== "operator" && why && `${sentence(why)}. `}
         Agents are locked out. {request.error && `The release failed: ${request.error}.`}
       </p>
       <button onClick={() => release([vehicle])}>Release</button>

@@ -20,8 +20,14 @@ export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : 
 
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
-/** Makes `{"up_m":5}` read `up_m: 5`. */
-export const compact = (json: string) => json.replace(/^\{|\}$/g, "").replace(/(^|[,{])"(\w+)":/g, (_, lead: string, key: string) => `${lead === "," ? ", " : lead}${key}: `);
+/** The arguments that say nothing of where a vehicle goes. */
+const bookkeeping = /(?<=[{,])"(?:request_id|vehicle|confirm|arm)":(?:true|"[\w.:-]*"),?/g;
+
+/** Makes `{"confirm":true,"up_m":5}` read `up_m: 5`. */
+export const compact = (json: string) => json.replace(bookkeeping, "").replace(/^\{|,?\}$/g, "").replace(/(^|[,{])"(\w+)":/g, (_, lead: string, key: string) => `${lead === "," ? ", " : lead}${key}: `);
+
+/** A mission's summary without its first coordinates, for where the map shows them. */
+export const unplaced = (summary: string) => summary.replace(/, beginning( \([-\d., ]+ m\))+/, "");
 
 const firmwares: Record<string, string> = { ardupilot: "ArduPilot", px4: "PX4" };
 

@@ -67,7 +67,7 @@ export function Gauge(props: { label: string; value: string; unit?: string; note
   return (
     <div class={`gauge ${props.stale ? "stale" : (props.tone ?? "")}`} role="group" aria-label={props.label}>
       <span class="label">{props.label}</span>
-      <span class="value">
+      <span class={`value ${props.value.length > 9 ? "long" : ""}`}>
         {props.value}
         {props.unit && <small> {props.unit}</small>}
       </span>

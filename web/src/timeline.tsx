@@ -1,5 +1,5 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { clock, compact, sentence } from "./format";
+import { clock, compact, sentence, unplaced } from "./format";
 import { Icon } from "./icons";
 import { Choice } from "./parts";
 import type { FlightEvent } from "./types";
@@ -26,6 +26,20 @@ function rowsOf(events: FlightEvent[]): Row[] {
 }
 
 const verdicts = { allowed: "allowed", asked: "waits", refused: "refused", failed: "failed", alert: "", note: "" };
+
+/** The events whose ids do not read as a title. */
+const titles = new Map([
+  ["approval.approved", "Approved"],
+  ["approval.denied", "Denied"],
+  ["geofence.drawn", "Fence changed"],
+  ["order.done", "Done"],
+  ["owner.failsafe", "Failsafe"],
+  ["owner.operator", "Stopped"],
+  ["owner.pilot", "The pilot took over"],
+  ["owner.released", "Released"],
+  ["token.rejected", "Request turned away"],
+  ["vehicle.text", "The vehicle says"],
+]);
 
 interface Props {
   events: FlightEvent[];
@@ -67,27 +81,16 @@ export function Timeline({ events, fleet, now, onSeek }: Props) {
 function Line({ event: e, repeats, fleet, ahead, onSeek }: Row & { fleet?: boolean; ahead?: boolean; onSeek?: (t: number) => void }) {
   const call = verdicts[e.kind] !== "";
   const who = [e.caller, fleet && e.vehicle].filter(Boolean).join(" → ");
+  const given = compact(e.arguments ?? "");
   return (
     <li class={`${e.kind} ${ahead ? "ahead" : ""}`}>
       <Icon name={e.kind} />
-      <div>
-        <p class="head">
-          <b>{call ? e.title : sentence(e.title.replace(/[._]/g, " "))}</b>
-          {call && <span class="verdict">{verdicts[e.kind]}</span>}
-          {repeats > 1 && <span class="tag">×{repeats}</span>}
-          {who && <span class="dim">{who}</span>}
-        </p>
-        {e.arguments && (
-          <p class="arguments" title={e.arguments}>
-            {compact(e.arguments)}
-          </p>
-        )}
-        {e.message && e.kind !== "asked" && (
-          <p class="message">
-            {e.message} {e.rule && <code>{e.rule}</code>}
-          </p>
-        )}
-      </div>
+      <p class="head">
+        <b>{call ? e.title : (titles.get(e.title) ?? sentence(e.title.replace(/[._]/g, " ")))}</b>
+        {call && <span class="verdict">{verdicts[e.kind]}</span>}
+        {repeats > 1 && <span class="tag">×{repeats}</span>}
+        {who && <span class="dim">{who}</span>}
+      </p>
       {onSeek ? (
         <button class="when" title="Go to this moment" onClick={() => onSeek(e.t)}>
           {clock(e.t)}
@@ -96,6 +99,16 @@ function Line({ event: e, repeats, fleet, ahead, onSeek }: Row & { fleet?: boole
         <time class="when" dateTime={e.time}>
           {new Date(e.time).toTimeString().slice(0, 8)}
         </time>
+      )}
+      {given && (
+        <p class="arguments" title={e.arguments}>
+          {given}
+        </p>
+      )}
+      {e.message && e.kind !== "asked" && (
+        <p class="message">
+          {unplaced(e.message)} {e.rule && <code>{e.rule}</code>}
+        </p>
       )}
     </li>
   );

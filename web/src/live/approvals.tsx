@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { explain, get, post } from "../api";
-import { clock, count, sentence } from "../format";
+import { clock, count, sentence, unplaced } from "../format";
 import { Problem, useRequest } from "../parts";
 import type { Approval, Preview } from "../types";
 import { Rehearsal } from "./rehearsal";
@@ -66,7 +66,7 @@ function Asking({ approval: a, rehearses, onPreview }: Props & { approval: Appro
       <p class="dim">
         <b>{a.caller}</b> asks <b>{a.vehicle}</b> to:
       </p>
-      <p class="summary">{sentence(a.summary)}</p>
+      <p class="summary">{sentence(rehearses ? unplaced(a.summary) : a.summary)}</p>
       {/* The buttons come before the rehearsal, so that its arrival does not move them. */}
       <div class="buttons">
         <button disabled={answer.busy} onClick={() => answer.run(() => post("/deny", { id: a.id }))}>

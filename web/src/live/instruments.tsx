@@ -6,11 +6,11 @@ import type { Reading, Shapes, Vehicle } from "../types";
 const fixes = ["No GPS", "No fix", "2D", "3D", "DGPS", "RTK float", "RTK fixed", "Static", "PPP"];
 const lossy = 10;
 
-function controller({ control, read_only }: Vehicle): { value: string; note: string; tone: Tone } {
-  if (control.by) return { value: control.by === "operator" ? "You" : sentence(control.by), note: "agents locked out", tone: "warn" };
+function controller({ control, read_only }: Vehicle, shapes?: Shapes): { value: string; note: string; tone: Tone } {
+  if (control.by) return { value: control.by === "operator" ? "You" : sentence(control.by), note: "no agents", tone: "warn" };
   if (read_only) return { value: "Read-only", note: "nothing is sent", tone: "" };
   if (control.envelope_s > 0) return { value: "Agents", note: `envelope ${clock(control.envelope_s)}`, tone: "" };
-  return { value: "Agents", note: control.lease ?? "within limits", tone: "" };
+  return { value: "Agents", note: control.lease ?? (shapes ? `within ${length(shapes.radius_m)}` : ""), tone: "" };
 }
 
 /** `silence` is how long the daemon has not answered, which every reading ages by. */
@@ -34,8 +34,8 @@ export function Instruments({ vehicle: v, shapes, silence }: { vehicle: Vehicle;
       <Gauge label="Speed" value={fixed(position?.speed_m_s, 1)} unit="m/s" note={position?.at && v.home ? `home ${length(distance(position.at, v.home))}` : ""} stale={stale(v.position)} />
       <Gauge label="Battery" value={fixed(battery?.percent)} unit="%" note={battery?.voltage_v ? `${fixed(battery.voltage_v, 1)} V` : ""} tone={low} stale={stale(v.battery)} />
       <Gauge label="GPS" value={gps ? (fixes[gps.fix] ?? unknown) : unknown} note={gps?.satellites != null ? `${gps.satellites} satellites` : ""} tone={gps && gps.fix < 3 ? "warn" : ""} stale={stale(v.gps)} />
-      <Gauge label="Link" value={fixed(loss === undefined ? null : 100 - loss)} unit="%" note={v.link ? "of frames" : ""} tone={(loss ?? 0) >= lossy ? "warn" : ""} stale={stale(v.link)} />
-      <Gauge label="Control" {...controller(v)} stale={silence === undefined ? "" : `${age(silence)} old`} />
+      <Gauge label="Link" value={fixed(loss === undefined ? null : 100 - loss)} unit="%" note={v.link ? "received" : ""} tone={(loss ?? 0) >= lossy ? "warn" : ""} stale={stale(v.link)} />
+      <Gauge label="Control" {...controller(v, shapes)} stale={silence === undefined ? "" : `${age(silence)} old`} />
     </section>
   );
 }

@@ -52,7 +52,7 @@ export function TaskBox({ model, vehicle, task, hidden, brief }: Props) {
       {!running && !model && (
         <>
           {vehicle.simulated && (
-            <button class={task ? "" : "primary"} disabled={request.busy} onClick={() => start({ pilot: "example" })}>
+            <button class={task ? "" : "primary"} disabled={request.busy || vehicle.mode?.value.armed} onClick={() => start({ pilot: "example" })}>
               <Icon name="play" />
               Fly the example
             </button>
