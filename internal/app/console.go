@@ -21,7 +21,7 @@ func (d *daemon) live() *console.Live {
 	dir := string(d.Dir)
 	return console.NewLive(d.stopping, console.Local{Gate: d.gate}, console.Features{
 		Tiles: d.tiles(),
-		Desk: &console.Desk{Gate: d.gate, Places: place.New(d.Settings.Places), Flights: flights.Open(dir),
+		Desk: &console.Desk{Gate: d.gate, Places: place.New(d.Settings.Places), Flights: flights.Open(dir), Eyes: d.Eyes(),
 			Files: folder.Folder(cmp.Or(d.Settings.Files, filepath.Join(dir, "files")))},
 		Tasks: &console.Tasks{Gate: d.gate, Model: d.Settings.Model, Connect: func(ctx context.Context) (*harness.Client, error) {
 			return d.Connect(ctx, mcpserver.Caller{Name: console.Caller})

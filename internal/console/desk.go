@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/folder"
 	"mavgate/internal/gate"
 	"mavgate/internal/mission/place"
+	"mavgate/internal/perception"
 )
 
 // Caller is the name under which the console's tasks and mission files meet the gate, as any agent does.
@@ -26,6 +27,7 @@ type Desk struct {
 	Files   folder.Folder
 	Places  *place.Finder
 	Flights *flights.Store
+	Eyes    *perception.Eyes
 
 	// rehearsing lets one rehearsal run at a time, since each takes a whole core from the gate.
 	rehearsing sync.Mutex
@@ -37,6 +39,7 @@ type Desk struct {
 func (d *Desk) register(mux *http.ServeMux) {
 	for route, handler := range map[string]http.Handler{
 		"GET /approvals/{id}":        asking(d.approval),
+		"GET /camera":                http.HandlerFunc(d.picture),
 		"POST /fence/add":            command(d.addZones),
 		"POST /fence/remove":         command(func(req ZoneName) error { return d.Gate.RemoveZone(req.Name) }),
 		"POST /mission":              asking(d.readMission),

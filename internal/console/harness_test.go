@@ -17,6 +17,7 @@ import (
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/mission/place"
+	"mavgate/internal/perception"
 	"mavgate/internal/safety"
 	"mavgate/internal/sim"
 )
@@ -49,7 +50,8 @@ func seated(t *testing.T, limits func(*safety.Limits), test func(*testing.T, *se
 func (s *seat) sit() {
 	ctx, cancel := context.WithCancel(context.Background())
 	s.T.Cleanup(cancel)
-	desk := &console.Desk{Gate: s.Gate, Files: folder.Folder(filepath.Join(s.StateDir, "files")), Places: place.New(place.Config{}), Flights: flights.Open(s.StateDir)}
+	desk := &console.Desk{Gate: s.Gate, Files: folder.Folder(filepath.Join(s.StateDir, "files")), Places: place.New(place.Config{}),
+		Flights: flights.Open(s.StateDir), Eyes: &perception.Eyes{}}
 	s.api = console.API(approvals{gate: s.Gate}, console.NewLive(ctx, console.Local{Gate: s.Gate}, console.Features{Desk: desk, Tasks: &console.Tasks{Gate: s.Gate}}))
 }
 

@@ -18,7 +18,7 @@ import (
 // Features is what a page can do beside watching, approving and stopping. It hides what is left out.
 type Features struct {
 	Tiles Tiles
-	// Desk offers fences, mission files, rehearsals and flights.
+	// Desk offers fences, mission files, rehearsals, flights and cameras.
 	Desk  *Desk
 	Tasks *Tasks
 }
@@ -63,10 +63,12 @@ type Update struct {
 
 	Chosen string `json:"chosen"`
 	// Shapes is left out while the page has those with this Tag.
-	Shapes json.RawMessage `json:"shapes,omitempty"`
-	Tag    string          `json:"tag"`
-	Track  Track           `json:"track"`
-	Task   *TaskStatus     `json:"task"`
+	Shapes  json.RawMessage `json:"shapes,omitempty"`
+	Tag     string          `json:"tag"`
+	Track   Track           `json:"track"`
+	Task    *TaskStatus     `json:"task"`
+	Camera  bool            `json:"camera"`
+	Objects []Object        `json:"objects,omitempty"`
 }
 
 // Pending is an approval in brief. Its time is the time left, since a tablet's clock may differ from the daemon's.
@@ -115,6 +117,9 @@ func (l *Live) update(q url.Values, op Operator) (Update, error) {
 	u.Track = l.tracks.since(u.Chosen, number("edition"), int(number("points")))
 	if l.Tasks != nil {
 		u.Task = l.Tasks.Status(u.Chosen)
+	}
+	if l.Desk != nil {
+		u.Camera, u.Objects = l.Desk.Eyes.Has(u.Chosen), l.Desk.objects(u.Chosen)
 	}
 	if shapes, err := l.source.Shapes(u.Chosen); err == nil { // a hub may not have them yet
 		data, err := json.Marshal(shapes)

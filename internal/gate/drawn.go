@@ -197,6 +197,8 @@ func (g *Gate) restoreFence(c *craft) {
 	zones, err := g.loadDrawn()
 	if err != nil {
 		c.Lock(err.Error())
+	} else if zones != nil && c == g.crafts[0] {
+		g.log.Info("the zones that were drawn in the console still bind", "zones", len(zones.Zones()))
 	}
 	kept[drawn](c).zones.Store(zones)
 }

@@ -102,6 +102,18 @@ describe("one vehicle, on a desktop", () => {
     assert.equal((await daemon.call("wait")).status, "done");
   });
 
+  test("the camera's picture is shown, and what it finds is on the map", async () => {
+    await page.waitForFunction(() => document.querySelector<HTMLImageElement>(".camera img")?.naturalWidth);
+    await daemon.call("goto_offset", { east_m: 0, north_m: 0, relative_altitude_m: 8 });
+    await daemon.call("wait");
+    await daemon.call("set_yaw", { heading_deg: 0 });
+    await daemon.call("wait");
+    await daemon.call("detect_objects");
+    await page.locator(".object").getByText("car-1").waitFor();
+    await page.locator("path.person").waitFor();
+    await button("Hide the camera").click();
+  });
+
   test("a drawn zone binds agents, and its name stays text", async () => {
     await button("Fence").click();
     const home = (await page.locator(".home").boundingBox())!;
@@ -151,15 +163,15 @@ describe("one vehicle, on a desktop", () => {
         transfer.items.add(new File([text!], name!));
         return transfer;
       },
-      [`${hostile}.csv`, `latitude,longitude,altitude\n${position.latitude_deg + 0.0002},${position.longitude_deg},80\n`],
+      [`${hostile}.csv`, `latitude,longitude,altitude\n${position.latitude_deg - 0.0002},${position.longitude_deg},80\n`],
     );
     await page.dispatchEvent("body", "drop", { dataTransfer });
     await shows("Mission file", /onerror.*ceiling/s);
     assert.ok(await button("Fly it").isDisabled());
-    await page.getByLabel("at one height").fill("8");
+    await page.getByLabel("at one height").fill("12");
     await page.keyboard.press("Enter");
     await button("Fly it").click();
-    await shows("Height", /Height\s*(7\.[89]|8\.[012])/);
+    await shows("Height", /Height\s*(11\.[89]|12\.[012])/);
   });
 
   test("a lost daemon is said plainly, and the page and the fence come back with it", async () => {
