@@ -101,10 +101,14 @@ func refuse(w http.ResponseWriter, err error) { Fail(w, http.StatusConflict, exp
 
 // explained is an error with its remedy.
 func explained(err error) string {
-	if f, ok := errors.AsType[*fault.Fault](err); ok && f.Remedy != "" {
+	switch f, ok := errors.AsType[*fault.Fault](err); {
+	case !ok || f.Remedy == "":
+		return err.Error()
+	case f.Rule == "owner.operator" || f.Rule == "lease.held": // whose remedies are for a model
+		return err.Error() + "; release the aircraft first"
+	default:
 		return err.Error() + "; " + f.Remedy
 	}
-	return err.Error()
 }
 
 // prefixed makes "GET /flights" a pattern of the API.

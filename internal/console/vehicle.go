@@ -3,6 +3,7 @@ package console
 import (
 	"time"
 
+	"mavgate/internal/airspace"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
@@ -37,6 +38,8 @@ type Vehicle struct {
 	Control Control  `json:"control"`
 	Order   *Order   `json:"order"`
 	Mission *Mission `json:"mission"`
+	// Reservation is the room that it holds, where aircraft are kept apart.
+	Reservation *airspace.Reservation `json:"reservation,omitempty"`
 }
 
 // Mode is what the heartbeat says.
@@ -78,6 +81,8 @@ type Control struct {
 	Stopped bool `json:"stopped"`
 	// Envelope is how long launches stay approved.
 	Envelope float64 `json:"envelope_s"`
+	// Lease names the one agent that may command it.
+	Lease string `json:"lease,omitempty"`
 }
 
 // Order is the latest command that takes time.
@@ -103,7 +108,7 @@ func Describe(view gate.View) Vehicle {
 	s := view.Snapshot()
 	v := Vehicle{ID: s.ID, Firmware: s.Identity.Firmware, Version: s.Identity.Version, Simulated: s.Link.Simulated,
 		ReadOnly: view.Limits().ReadOnly || s.Link.Replay, Complaints: s.Complaints(s.Now.Add(-complaintsLast)),
-		Control: Control{By: s.Commander(), Why: s.Owner.Why, Stopped: s.Stopped, Envelope: view.EnvelopeLeft().Seconds()},
+		Control: Control{By: s.Commander(), Why: s.Owner.Why, Stopped: s.Stopped, Envelope: view.EnvelopeLeft().Seconds(), Lease: view.Lease()},
 		Mode:    modeOf(&s), Position: positionOf(&s), Order: orderOf(s.Order),
 		Battery: reading(s.Battery, s.Now, func(b state.Battery) Battery { return Battery{b.Percent, b.Volts} }),
 		GPS:     reading(s.GPS, s.Now, func(g state.GPS) GPS { return GPS{g.Fix, g.Satellites} }),
@@ -122,6 +127,9 @@ func Describe(view gate.View) Vehicle {
 	}
 	if m := &s.Mission; m.Open() {
 		v.Mission = &Mission{Status: m.Status, Current: m.Current(), Count: m.Count(), Left: m.TimeLeft.Seconds()}
+	}
+	if r, held := view.Reservation(); held {
+		v.Reservation = &r
 	}
 	return v
 }

@@ -75,6 +75,7 @@ func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 	c.Lock(why)
 	c.queue.dropAgents(why)
 	c.grants.revoke()
+	c.lease.end()
 	g.approvals.void(c.id)
 	g.confirmations.void(c.id)
 	kept[rtkFeed](c).end()
@@ -100,7 +101,6 @@ func (g *Gate) saveStop(c *craft) error {
 }
 
 func (g *Gate) restoreStop(c *craft) {
-	g.restoreFence(c)
 	if _, err := os.Stat(g.stopFile(c)); !errors.Is(err, fs.ErrNotExist) {
 		c.Lock("the operator's stop from before the restart still stands")
 	}
@@ -115,6 +115,7 @@ func (g *Gate) Release(vehicle string) error {
 	var errs []error
 	for _, c := range crafts {
 		c.Release()
+		c.lease.end()
 		if err := os.Remove(g.stopFile(c)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, fmt.Errorf("%s is released, but will be locked again after a restart: %w", c.id, err))
 		}

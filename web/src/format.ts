@@ -42,7 +42,8 @@ export function standing(v: Vehicle): { text: string; tone: Tone } {
   if (v.link.stale) return { text: `No contact for ${age(v.link.age_s)}`, tone: "bad" };
   if (v.control.by) return { text: v.control.by === "operator" ? "Stopped by you" : `${sentence(v.control.by)} has it`, tone: "warn" };
   if (!mode.armed) return { text: "Disarmed", tone: "" };
-  return { text: mode.in_air ? `Flying · ${mode.word}` : "Armed", tone: "good" };
+  const doing = v.order?.status === "running" ? v.order.name : mode.word;
+  return { text: mode.in_air ? `Flying · ${doing}` : "Armed", tone: "good" };
 }
 
 /** The least of 1, 2, 5, 10, 20 ... that is no smaller than `least`. */

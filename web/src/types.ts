@@ -23,9 +23,10 @@ export interface Leg {
 
 export interface Reservation {
   legs: Leg[];
+  wanted?: Leg[];
   separation_m: number;
   doing: string;
-  unchecked: boolean;
+  unchecked?: boolean;
 }
 
 export interface Vehicle {

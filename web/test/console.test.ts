@@ -109,7 +109,7 @@ describe("one vehicle, on a desktop", () => {
     await daemon.call("set_yaw", { heading_deg: 0 });
     await daemon.call("wait");
     await daemon.call("detect_objects");
-    await page.locator(".object").getByText("car-1").waitFor();
+    await page.locator(".object-name").getByText("car-1").waitFor();
     await page.locator("path.person").waitFor();
     await button("Hide the camera").click();
   });
@@ -203,6 +203,8 @@ describe("a fleet with a model, on a tablet", () => {
 
   test("a stop takes the chosen vehicle, or all", async () => {
     for (const vehicle of ["drone1", "drone2"]) assert.equal((await daemon.call("takeoff", { vehicle, altitude_m: 10, arm: true, confirm: true })).takeoff_started, true);
+    await shows("Control", "local");
+    assert.equal(await page.locator("path.reserved").count(), 3);
     await button("Hold drone2").tap();
     await row("drone2").getByText("Stopped by you").waitFor();
     await row("drone1").getByText("Flying").waitFor();

@@ -34,7 +34,6 @@ export function Fleet({ vehicles, approvals, chosen, onChoose }: { vehicles: Veh
               </span>
               <span class={`state ${tone}`}>
                 {text}
-                {v.control.lease && !v.control.by && <span class="dim"> · {v.control.lease}</span>}
               </span>
             </button>
           </li>

@@ -7,10 +7,10 @@ const fixes = ["No GPS", "No fix", "2D", "3D", "DGPS", "RTK float", "RTK fixed",
 const lossy = 10;
 
 function controller({ control, read_only }: Vehicle, shapes?: Shapes): { value: string; note: string; tone: Tone } {
-  if (control.by) return { value: control.by === "operator" ? "You" : sentence(control.by), note: "no agents", tone: "warn" };
+  if (control.by) return { value: control.by === "operator" ? "You" : sentence(control.by), note: "until release", tone: "warn" };
   if (read_only) return { value: "Read-only", note: "nothing is sent", tone: "" };
-  if (control.envelope_s > 0) return { value: "Agents", note: `envelope ${clock(control.envelope_s)}`, tone: "" };
-  return { value: "Agents", note: control.lease ?? (shapes ? `within ${length(shapes.radius_m)}` : ""), tone: "" };
+  const within = control.envelope_s > 0 ? `envelope ${clock(control.envelope_s)}` : shapes ? `within ${length(shapes.radius_m)}` : "";
+  return { value: control.lease ?? "Agents", note: within, tone: "" };
 }
 
 /** `silence` is how long the daemon has not answered, which every reading ages by. */

@@ -41,7 +41,7 @@ export function MissionPanel({ file, vehicle, onPreview, onClose }: { file: File
     const query = new URLSearchParams({ vehicle: vehicle.id, name: file.name, altitude_m: height });
     post<MissionFile>(`/mission?${query}`, file, left.signal).then(setRead, (error) => left.signal.aborted || setUnread(explain(error)));
     return () => left.abort();
-  }, [height]);
+  }, [height, vehicle.control.by, vehicle.mode?.value.in_air]); // which all change the verdict
   useEffect(() => {
     onPreview(read);
     return () => onPreview(undefined);
@@ -56,21 +56,6 @@ export function MissionPanel({ file, vehicle, onPreview, onClose }: { file: File
         <b>{file.name}</b>
         {route && <span class="dim">{` · ${count(route.waypoints.filter((w) => w.item).length, "waypoint")}, then it ${endings[route.ending]}`}</span>}
       </p>
-      <Problem text={unread} />
-      {read ? <Rehearsal preview={read} /> : !unread && <p class="dim">Checking and rehearsing…</p>}
-      {read && read.notes.length > 0 && (
-        <ul class="notes">
-          {read.notes.map((note) => (
-            <li>{sentence(note)}</li>
-          ))}
-        </ul>
-      )}
-      {(height || (read?.id && (route || read.refused))) && (
-        <label class="row">
-          <span class="dim">Fly it all at one height, m</span>
-          <input type="number" class="short" step="any" placeholder="as filed" defaultValue={height} onChange={(e) => setHeight(e.currentTarget.value)} />
-        </label>
-      )}
       {read?.id && (
         <div class="buttons">
           {read.zones.length > 0 && <button onClick={() => request.run(addZones)}>Add its {count(read.zones.length, "zone")}</button>}
@@ -86,6 +71,21 @@ export function MissionPanel({ file, vehicle, onPreview, onClose }: { file: File
       )}
       <Problem text={request.error} />
       {done && <p role="status">{done}</p>}
+      <Problem text={unread} />
+      {read ? <Rehearsal preview={read} /> : !unread && <p class="dim">Checking and rehearsing…</p>}
+      {read && read.notes.length > 0 && (
+        <ul class="notes">
+          {read.notes.map((note) => (
+            <li>{sentence(note)}</li>
+          ))}
+        </ul>
+      )}
+      {(height || (read?.id && (route || read.refused))) && (
+        <label class="row">
+          <span class="dim">Fly it all at one height, m</span>
+          <input type="number" class="short" step="any" placeholder="as filed" defaultValue={height} onChange={(e) => setHeight(e.currentTarget.value)} />
+        </label>
+      )}
     </Panel>
   );
 }

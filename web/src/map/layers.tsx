@@ -1,5 +1,5 @@
 import L from "leaflet";
-import { useEffect, useLayoutEffect, useMemo } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { fixed, length } from "../format";
 import type { LatLon, Pair, Preview, Route, SeenObject, Shapes, Vehicle, Zone } from "../types";
 import { capsule, circle, offset, outline, pair } from "./geo";
@@ -63,7 +63,7 @@ export function Proposal({ preview }: { preview: Preview }) {
     ],
     [preview],
   );
-  useEffect(() => reveal(map, [...[...(from ? [from] : []), ...(route?.waypoints ?? [])].map(pair), ...zones.flatMap(outline)]), [preview]);
+  useEffect(() => reveal(map, [...[...(from ? [from] : []), ...(route?.waypoints ?? [])].map(pair), ...zones.flatMap(outline)], true), [preview]);
   return null;
 }
 
@@ -114,7 +114,7 @@ export function Reservations({ vehicles, chosen }: { vehicles: Vehicle[]; chosen
     () =>
       vehicles.flatMap(({ id, reservation: r }) => {
         if (!r) return [];
-        const rooms = r.legs.map((leg) => [capsule(leg.from, leg.to, leg.wide_m + r.separation_m / 2)]);
+        const rooms = [...r.legs, ...(r.wanted ?? [])].map((leg) => [capsule(leg.from, leg.to, leg.wide_m + r.separation_m / 2)]);
         return area(rooms, `reserved ${r.unchecked ? "unchecked" : id === chosen ? "chosen" : ""}`);
       }),
     [vehicles, chosen],
@@ -122,16 +122,40 @@ export function Reservations({ vehicles, chosen }: { vehicles: Vehicle[]; chosen
   return null;
 }
 
+/** Finds each label room on the right or the left of its mark. One that has none is left out until the map is zoomed in. */
+function labeller(marks: L.Point[]) {
+  const taken = marks.map((p) => L.bounds(p.subtract([5, 5]), p.add([5, 5])));
+  return (p: L.Point, text: string) => {
+    for (const [side, way] of [["right", 1], ["left", -1]] as const) {
+      const box = L.bounds(p.add([8 * way, -6]), p.add([(8 + 6.3 * text.length) * way, 6]));
+      if (taken.some((other) => other.overlaps(box))) continue;
+      taken.push(box);
+      return side;
+    }
+    return undefined;
+  };
+}
+
 export function Objects({ objects }: { objects: SeenObject[] }) {
-  useLayers(
-    () =>
-      objects.flatMap(({ id, status, latitude_deg, longitude_deg, keep_away_m }) => {
-        if (latitude_deg === null || longitude_deg === null || status === "gone") return [];
-        const at = { latitude_deg, longitude_deg };
-        const mark = pin(pair(at), `object ${status === "certain" ? "" : "doubtful"}`, status === "certain" ? id : `${id} (${status})`);
-        return keep_away_m ? [area(circle(at, keep_away_m), "zone keep-out person"), mark] : [mark];
-      }),
-    [objects.map((o) => [o.id, o.status, o.latitude_deg, o.longitude_deg]).join()],
-  );
+  const map = useMap();
+  const [zoom, setZoom] = useState(map.getZoom());
+  useEffect(() => {
+    const note = () => setZoom(map.getZoom());
+    map.on("zoomend", note);
+    return () => void map.off("zoomend", note);
+  }, []);
+  const placed = objects.filter((o): o is SeenObject & LatLon => o.latitude_deg !== null && o.longitude_deg !== null && o.status !== "gone");
+  useLayers(() => {
+    const room = labeller(placed.map((o) => map.project(pair(o))));
+    return placed.flatMap((o) => {
+      const [doubt, text] = o.status === "certain" ? ["", o.id] : ["doubtful", `${o.id}${o.status === "stale" ? "" : "?"}`];
+      const side = room(map.project(pair(o)), text);
+      return [
+        ...(o.keep_away_m ? [area(circle(o, o.keep_away_m), "zone keep-out person")] : []),
+        pin(pair(o), `object ${doubt}`),
+        ...(side ? [pin(pair(o), `object-name ${side} ${doubt}`, text)] : []),
+      ];
+    });
+  }, [zoom, placed.map((o) => [o.id, o.status, o.latitude_deg, o.longitude_deg]).join()]);
   return null;
 }

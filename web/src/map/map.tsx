@@ -38,9 +38,12 @@ export function fit(map: L.Map, points: Pair[]) {
   map.fitBounds(bounds.extend(L.latLngBounds(circle({ latitude_deg: lat, longitude_deg: lng }, closeUp / 2))), { padding: [60, 64], animate: false });
 }
 
-/** Moves the map only if some of the points are out of sight. */
-export function reveal(map: L.Map, points: Pair[]) {
-  if (points.length > 0 && !map.getBounds().pad(-0.06).contains(L.latLngBounds(points))) fit(map, points);
+/** Moves the map only if some of the points are out of sight or, with `closely`, too small to judge. */
+export function reveal(map: L.Map, points: Pair[], closely = false) {
+  if (points.length === 0) return;
+  const [view, bounds] = [map.getBounds(), L.latLngBounds(points)];
+  const across = (b: L.LatLngBounds) => b.getSouthWest().distanceTo(b.getNorthEast());
+  if (!view.pad(-0.06).contains(bounds) || (closely && Math.max(across(bounds), closeUp) < across(view) / 8)) fit(map, points);
 }
 
 interface Props {
