@@ -75,7 +75,6 @@ func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 	c.Lock(why)
 	c.queue.dropAgents(why)
 	c.grants.revoke()
-	c.lease.end()
 	g.approvals.void(c.id)
 	g.confirmations.void(c.id)
 	kept[rtkFeed](c).end()
@@ -107,6 +106,7 @@ func (g *Gate) restoreStop(c *craft) {
 }
 
 // Release gives a vehicle, or with "" every vehicle, back to agents, from whoever has it.
+// One that is named, and out of contact, also gives up its airspace.
 func (g *Gate) Release(vehicle string) error {
 	crafts, err := g.chosen(vehicle)
 	if err != nil {
@@ -116,6 +116,9 @@ func (g *Gate) Release(vehicle string) error {
 	for _, c := range crafts {
 		c.Release()
 		c.lease.end()
+		if vehicle != "" {
+			c.forget()
+		}
 		if err := os.Remove(g.stopFile(c)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			errs = append(errs, fmt.Errorf("%s is released, but will be locked again after a restart: %w", c.id, err))
 		}

@@ -29,10 +29,13 @@ export function Banners({ feed, chosen }: { feed: Feed; chosen: string }) {
           </p>
         </div>
       )}
-      {vehicle?.control.by && <Locked vehicle={vehicle} others={vehicles.filter((v) => v !== vehicle && v.control.by === "operator")} />}
+      {vehicle?.control.by && <Locked vehicle={vehicle} others={vehicles.filter((v) => v !== vehicle && v.control.by === "operator" && heard(v))} />}
     </>
   );
 }
+
+/** Releasing a vehicle that is not heard frees its airspace, which no release of all may do in passing. */
+const heard = (v: Vehicle) => !v.link?.stale;
 
 function Locked({ vehicle, others }: { vehicle: Vehicle; others: Vehicle[] }) {
   const { by, why } = vehicle.control;
@@ -44,10 +47,11 @@ function Locked({ vehicle, others }: { vehicle: Vehicle; others: Vehicle[] }) {
       <Icon name="lock" />
       <p>
         <b>{by === "operator" ? `You have stopped ${vehicle.id}.` : `The ${by} has taken ${vehicle.id}.`}</b> {by !== "operator" && why && `${sentence(why)}. `}
-        Agents are locked out. {request.error && `The release failed: ${request.error}.`}
+        Agents are locked out. {vehicle.reservation && !heard(vehicle) && "A release also frees its airspace: first be sure that it is down. "}
+        {request.error && `The release failed: ${request.error}.`}
       </p>
       <button onClick={() => release([vehicle])}>Release</button>
-      {by === "operator" && others.length > 0 && <button onClick={() => release([vehicle, ...others])}>Release all {others.length + 1}</button>}
+      {by === "operator" && heard(vehicle) && others.length > 0 && <button onClick={() => release([vehicle, ...others])}>Release all {others.length + 1}</button>}
     </div>
   );
 }
