@@ -31,7 +31,7 @@ export function TaskBox({ model, vehicle, task, hidden, brief }: Props) {
     if (e.key === "Escape") (e.target as HTMLElement).blur();
   };
   return (
-    <section class="card task" aria-label="Task" hidden={hidden || (brief && !running)}>
+    <section class="card task" aria-label="Task" hidden={hidden || (!running && (brief || (!model && vehicle.mode?.value.armed)))}>
       <header>
         <h2>Task</h2>
         {task && <span class={`tag ${running ? "good" : task.outcome?.end === "finished" ? "" : "warn"}`}>{task.outcome ? (ends[task.outcome.end] ?? task.outcome.end) : "Running"}</span>}
@@ -52,7 +52,7 @@ export function TaskBox({ model, vehicle, task, hidden, brief }: Props) {
       {!running && !model && (
         <>
           {vehicle.simulated && (
-            <button class={task ? "" : "primary"} disabled={request.busy || vehicle.mode?.value.armed} onClick={() => start({ pilot: "example" })}>
+            <button class={task ? "" : "primary"} disabled={request.busy} onClick={() => start({ pilot: "example" })}>
               <Icon name="play" />
               Fly the example
             </button>

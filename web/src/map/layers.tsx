@@ -10,7 +10,7 @@ const mostNumbered = 60;
 const mostNamed = 30;
 
 const line = (points: Pair[], className: string) => L.polyline(points, { className, interactive: false });
-const area = (points: Pair[] | Pair[][][], className: string) => L.polygon(points, { className, interactive: false, fillRule: "nonzero" });
+const area = (points: Pair[] | Pair[][][], className: string) => L.polygon(points, { className, interactive: false, smoothFactor: 0.2, fillRule: "nonzero" });
 
 function zoneLayers(zones: Zone[], className = ""): L.Layer[] {
   return zones.flatMap((z) => {
@@ -25,7 +25,7 @@ export function Fence({ shapes: { anchor, radius_m, zones } }: { shapes: Shapes 
   useLayers(() => {
     if (!anchor) return zoneLayers(zones);
     const ring = circle(anchor, radius_m);
-    const beyond = L.polygon([circle(anchor, Math.min(radius_m * 200, 1e6)), ring], { className: "beyond", interactive: false });
+    const beyond = L.polygon([circle(anchor, Math.min(radius_m * 200, 1e6)), ring], { className: "beyond", interactive: false, smoothFactor: 0.2 });
     return [beyond, area(ring, "zone keep-in"), pin(pair(offset(anchor, 0, radius_m)), "zone-name keep-in", `Fence, ${length(radius_m)}`), ...zoneLayers(zones)];
   }, [anchor, radius_m, zones]);
   return null;
