@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 	"fmt"
+	"io"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,9 +12,11 @@ import (
 	"testing"
 	"time"
 
+	"mavgate/internal/config"
 	"mavgate/internal/console"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
 )
 
@@ -21,8 +24,8 @@ import (
 // read and steer as fast as they are answered, and four pages ask for updates and never read them.
 func BenchmarkStopUnderFlood(b *testing.B) {
 	const agents, brake = 16, 17
-	daemon, simulator := served(b)
-	pilot, operator := dialWire(b, daemon.MCP), console.NewClient(daemon)
+	daemon, simulator := servedWithSimulator(b)
+	pilot, operator := dialWire(b, daemon.MCP, ""), console.NewClient(daemon)
 	simulator.SetSpeed(20)
 	pilot.call("wait", `{"seconds": 5}`, "done")
 	pilot.call("takeoff", `{"altitude_m": 20, "arm": true, "confirm": true}`, "takeoff_started")
@@ -49,7 +52,7 @@ func BenchmarkStopUnderFlood(b *testing.B) {
 	defer flood.Wait()
 	defer cancel()
 	for i := range agents {
-		agent := dialWire(b, daemon.MCP)
+		agent := dialWire(b, daemon.MCP, "")
 		flood.Go(func() {
 			for n := i; ctx.Err() == nil; n++ {
 				if calls.Add(1); i%2 == 0 {
@@ -84,6 +87,23 @@ func BenchmarkStopUnderFlood(b *testing.B) {
 	b.ReportMetric(took[len(took)/2].Seconds()*1000, "median-ms")
 	b.ReportMetric(took[len(took)-1].Seconds()*1000, "worst-ms")
 	b.ReportMetric(float64(calls.Load())/time.Since(began).Seconds(), "calls/s")
+}
+
+func servedWithSimulator(b *testing.B) (daemon statedir.Daemon, simulator *sim.Sim) {
+	s, ready, ended := simSettings(b, "ardupilot"), make(chan struct{}), make(chan error, 1)
+	s.HTTP.Address = freeLoopbackPort
+	go func() {
+		ended <- Run(b.Context(), Options{Settings: s, Dir: statedir.Dir(b.TempDir()), Log: io.Discard,
+			Simulating: func(all []*sim.Sim) { simulator = all[0] },
+			Ready:      func(d statedir.Daemon, _ config.Settings) { daemon = d; close(ready) }})
+	}()
+	select {
+	case <-ready:
+	case err := <-ended:
+		b.Fatal(err)
+	}
+	b.Cleanup(func() { <-ended })
+	return daemon, simulator
 }
 
 func drain(c chan time.Time) {
