@@ -49,7 +49,7 @@ func (l *loop) run(ctx context.Context) harness.Outcome {
 			}
 		}
 		budgeted, done := l.Budgeted(ctx)
-		if err := l.work(budgeted, task); err != nil || l.Next == nil {
+		if err := harness.Survive(func() error { return l.work(budgeted, task) }); err != nil || l.Next == nil {
 			defer done()
 			return l.End(budgeted, l.claim, err)
 		}

@@ -112,5 +112,5 @@ func (c *conversation) compact(situation string) {
 	text.WriteString("\n" + harnessMark + situation)
 	images := imagesOf(last)
 	c.Messages, c.counted, c.images, c.imageBytes = nil, 0, 0, 0
-	c.add(llm.Message{Text: text.String(), Images: images[max(len(images)-mostOtherImages, 0):]})
+	c.add(llm.Message{Text: text.String(), Recalled: true, Images: images[max(len(images)-mostOtherImages, 0):]})
 }

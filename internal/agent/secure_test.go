@@ -364,3 +364,55 @@ func TestACoordinatorThatDiesBringsEveryAircraftHome(t *testing.T) {
 		r.contains(o.Secured+o.Observed, "drone1: ordered a return", "drone2: ordered a return", "drone2: on the ground, disarmed")
 	})
 }
+
+func TestALandingIsNotOverriddenWhenTheAircraftCannotBeSeen(t *testing.T) {
+	with(t, config.Options{}, func(r *rig) {
+		ended := r.start(launch, do("move", `{"forward_m":20}`, "wait", "{}"), do("land", "{}"), thinksForEver)
+		r.until("it lands", func() bool { return r.count(harness.Answered, "landing_started") > 0 })
+		r.sim.SetFaults(transport.Faults{Loss: 1})
+		time.Sleep(5 * time.Second)
+		r.interrupt()
+		r.contains((<-ended).Secured, "CANNOT BE SEEN")
+		r.gave()
+	})
+}
+
+func TestOnePressDuringALinkGapDoesNotEndTheProcess(t *testing.T) {
+	with(t, config.Options{}, func(r *rig) {
+		impatient := make(chan struct{})
+		r.Stays, r.Impatient = true, impatient
+		ended := r.start(launch, say("Hovering."))
+		r.stays(ended, 30*time.Second)
+		r.sim.SetFaults(transport.Faults{Loss: 1})
+		time.Sleep(20 * time.Second)
+		impatient <- struct{}{}
+		r.stays(ended, 10*time.Second)
+		impatient <- struct{}{}
+		r.contains((<-ended).Secured, "CANNOT BE SEEN")
+	})
+}
+
+func TestAPanicStillSecuresTheAircraft(t *testing.T) {
+	with(t, config.Options{}, func(r *rig) {
+		direct := r.Gate
+		r.Gate = gateFunc{direct, func(ctx context.Context, tool string, arguments json.RawMessage) (harness.Reply, error) {
+			if tool == "get_health" {
+				panic("a bug")
+			}
+			return direct.Call(ctx, tool, arguments)
+		}}
+		r.ends(r.fly(launch, do("get_health", "{}")), harness.Failed, "a bug")
+		r.home(r.sim)
+	})
+}
+
+func TestAPhotoDoesNotMakeARunAnswerForAnothersFlight(t *testing.T) {
+	with(t, config.Options{}, func(r *rig) {
+		r.NoReminders = true
+		r.fly(launch, say("Up."))
+		if o := r.fly(do("call_tool", `{"name":"take_photo"}`), dies); o.Refusals > 0 || o.Secured != "" {
+			r.Errorf("got %+v", o)
+		}
+		r.gave()
+	})
+}

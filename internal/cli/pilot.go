@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"syscall"
 	"time"
@@ -107,7 +108,9 @@ func (f pilotFlags) fly(ctx context.Context, e *env, want flight, pilot func(con
 			listener(event)
 		}
 	}
+	watchOthers := c.mindOthers()
 	outcome := pilot(ctx, c.run)
+	watchOthers(context.WithoutCancel(ctx))
 	if err := errors.Join(trace.Close(), c.close()); err != nil {
 		note(e.stderr, "mavgate: "+err.Error()) // it changes nothing about the flight
 	}
@@ -118,6 +121,26 @@ func (f pilotFlags) fly(ctx context.Context, e *env, want flight, pilot func(con
 		return err
 	}
 	return errors.New(oneLine(outcome.Why))
+}
+
+// mindOthers gives a function that waits for the vehicles that the run has not secured. Other callers may have
+// launched them through a daemon that ends with this process.
+func (c *cockpit) mindOthers() func(context.Context) {
+	var secured sync.Map
+	c.listeners = append(c.listeners, func(e harness.Event) {
+		if e.Kind == harness.Securing {
+			secured.Store(e.Vehicle, true)
+		}
+	})
+	return func(ctx context.Context) {
+		for _, id := range c.gate.vehicles {
+			if _, done := secured.Load(id); !done && len(c.gate.vehicles) > 1 {
+				run := c.run
+				run.Vehicle = id
+				harness.WatchOver(ctx, run)
+			}
+		}
+	}
 }
 
 func (c *cockpit) close() (err error) {

@@ -99,7 +99,12 @@ type request struct {
 	arguments         json.RawMessage
 	command, confirms bool
 	patience          time.Duration
+	// flies names a command that may move the aircraft.
+	flies string
 }
+
+// aside are the toolsets whose commands leave the flight as it is, and so do not make a run answer for it.
+var aside = []string{"camera", "gimbal", "payload", "telemetry", "logs", "jobs"}
 
 type object = map[string]json.RawMessage
 
@@ -117,6 +122,9 @@ func (s *Session) address(c Call) (request, *Reply) {
 	}
 	traits, known := tools.TraitsOf(name)
 	r.command, r.confirms = traits.Tier != action.Read, valueOf[bool](args["confirm"])
+	if r.command && traits.Tier != action.Configure && !slices.Contains(aside, traits.Toolset) {
+		r.flies = name
+	}
 	r.patience += time.Duration(min(max(valueOf[float64](args["wait_s"]), 0), 3600)) * time.Second
 	if s.Vehicle != "" {
 		if named := valueOf[string](args["vehicle"]); named != "" && named != s.Vehicle || traits.AllVehicles && r.command {
@@ -207,10 +215,11 @@ func (s *Session) send(ctx context.Context, r request) (reply Reply, err error) 
 		call, cancel := context.WithTimeout(ctx, r.patience)
 		reply, err = s.Gate.Call(call, r.tool, r.arguments)
 		cancel()
-		if r.command {
+		if r.flies != "" {
 			f := reply.Fault()
-			s.unsure = err != nil || f != nil && f.OutcomeUnknown
-			s.commanded = s.commanded || s.unsure || f == nil
+			if s.unsure = err != nil || f != nil && f.OutcomeUnknown; s.unsure || f == nil {
+				s.commanded, s.latest = true, r.flies
+			}
 		}
 		if err == nil {
 			return reply, nil

@@ -58,15 +58,19 @@ type guard struct {
 	tried    time.Time
 	accepted bool
 	seen     time.Time
+	// spared is set while the last that was known is that the aircraft is coming down, or is someone else's.
+	spared bool
 	// presses counts the Ctrl-Cs that were answered only with words.
 	presses   int
 	explained bool
-	report    []string
+	// blindPress is set by a Ctrl-C since the aircraft was last seen.
+	blindPress bool
+	report     []string
 }
 
 // Secure leaves the aircraft safe after an end of this kind, and says what that took. End calls it, except with HandsOver.
 func (s *Session) Secure(ctx context.Context, end End) string {
-	g := &guard{Session: s, seen: time.Now()}
+	g := &guard{Session: s, seen: time.Now(), spared: s.latest == landTool || s.latest == returnTool}
 	switch {
 	case s.OnStop == HandsOff:
 		return ""
@@ -75,6 +79,7 @@ func (s *Session) Secure(ctx context.Context, end End) string {
 	case !s.Stays || !s.inOurCare(ctx):
 		return "" // whatever it is doing is someone else's business
 	}
+	g.spared = g.spared && !s.unsure // it may never have heard that command
 	if s.unsure && g.want != "" {
 		// The call that was cut off may yet start something. A hold overtakes it.
 		if sight, err := s.Look(ctx); err != nil || !sight.Taken() && !sight.comingDown() {
@@ -90,6 +95,11 @@ func (s *Session) Secure(ctx context.Context, end End) string {
 		}
 	}
 	return strings.Join(g.report, "; ")
+}
+
+// WatchOver returns once an aircraft that no run has flown no longer needs a mavgate that is about to end.
+func WatchOver(ctx context.Context, r Run) {
+	(&Session{Run: Run{Gate: r.Gate, Vehicle: r.Vehicle, Stays: r.Stays, Impatient: r.Impatient, OnEvent: r.OnEvent}, id: newID()}).Secure(ctx, Finished)
 }
 
 // inOurCare reports whether mavgate keeps the aircraft up for another caller, or from before a restart.
@@ -130,9 +140,10 @@ func (g *guard) say(text string) {
 func (g *guard) step(ctx context.Context, pressed bool) (done bool) {
 	sight, err := g.Look(ctx)
 	if err != nil || !sight.Connected {
+		g.spared = g.spared || err == nil && (sight.Taken() || sight.comingDown())
 		return g.blind(ctx, err, pressed)
 	}
-	g.seen = time.Now()
+	g.seen, g.spared, g.blindPress = time.Now(), sight.Taken() || sight.comingDown(), false
 	switch {
 	case sight.Down() && !sight.Busy():
 		return true
@@ -236,11 +247,15 @@ func (g *guard) give(ctx context.Context, tool, words string) {
 
 // blind deals with an aircraft that cannot be seen. It may still hear us.
 func (g *guard) blind(ctx context.Context, err error, pressed bool) (done bool) {
-	if g.want != "" && g.given == 0 {
+	if g.want != "" && g.given == 0 && !g.spared {
 		g.give(ctx, g.want, g.wording())
 	}
+	if g.Stays && pressed && (!g.blindPress || time.Since(g.seen) < blindFor) {
+		g.Note("not leaving yet: the link may come back. Once it has been silent for %s, another Ctrl-C leaves the aircraft to its failsafes", blindFor)
+		g.blindPress, pressed = true, false
+	}
 	if err == nil && g.Stays && !pressed {
-		g.say("the vehicle went out of contact, and mavgate stayed up for it until it was heard or Ctrl-C was pressed")
+		g.say("the vehicle went out of contact, and mavgate stayed up for it")
 		return false
 	}
 	if !pressed && time.Since(g.seen) < blindFor {

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"strings"
 	"time"
 
@@ -50,7 +51,9 @@ type Session struct {
 	requests int
 	// commanded is set once a command may have reached the aircraft, and unsure while the latest went unanswered.
 	commanded, unsure bool
-	consented         time.Time
+	// latest is the tool of the last such command.
+	latest    string
+	consented time.Time
 }
 
 // Begin starts a run.
@@ -58,9 +61,21 @@ func Begin(r Run) *Session {
 	b := r.Budget
 	r.Budget = Budget{Turns: cmp.Or(b.Turns, DefaultTurns), Tokens: cmp.Or(b.Tokens, DefaultTokens),
 		Time: cmp.Or(b.Time, DefaultTime), Context: cmp.Or(b.Context, DefaultContext)}
-	s := &Session{Run: r, id: strings.ToLower(rand.Text()[:10]), started: time.Now()}
+	s := &Session{Run: r, id: newID(), started: time.Now()}
 	s.Emit(Event{Kind: Started, Text: r.Task, Model: r.ModelName})
 	return s
+}
+
+func newID() string { return strings.ToLower(rand.Text()[:10]) }
+
+// Survive turns a panic in work into an error, so that the run still ends by securing its aircraft.
+func Survive(work func() error) (err error) {
+	defer func() {
+		if p := recover(); p != nil {
+			err = Stop(Failed, "the harness hit a fault of its own: %v; please report it with this:\n%s", p, debug.Stack())
+		}
+	}()
+	return work()
 }
 
 // Budgeted opens a fresh budget, and gives a context that ends with its time.
@@ -175,7 +190,9 @@ func (s *Session) close(ctx context.Context) {
 }
 
 // TakeOver makes this run answer for what an earlier one, which has ended, did with the same aircraft.
-func (s *Session) TakeOver(earlier *Session) { s.commanded = earlier.commanded }
+func (s *Session) TakeOver(earlier *Session) {
+	s.commanded, s.latest = earlier.commanded, earlier.latest
+}
 
 // EndOf says how an error ends a run.
 func EndOf(ctx context.Context, err error) (_ End, why string) {

@@ -166,7 +166,7 @@ func (r Result) flagged() string {
 }
 
 func resultsHavePictures(m Message) bool {
-	return slices.ContainsFunc(m.Results, func(r Result) bool { return len(r.Images) > 0 })
+	return m.Recalled && len(m.Images) > 0 || slices.ContainsFunc(m.Results, func(r Result) bool { return len(r.Images) > 0 })
 }
 
 func withoutPictures(messages []Message) []Message {
@@ -179,6 +179,9 @@ func withoutPictures(messages []Message) []Message {
 			}
 		}
 		messages[i].Results = results
+		if messages[i].Recalled {
+			messages[i].Images = nil
+		}
 	}
 	return messages
 }

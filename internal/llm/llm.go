@@ -42,6 +42,8 @@ type Message struct {
 	Text    string   `json:"text,omitempty"`
 	// Images are PNG or JPEG files.
 	Images [][]byte `json:"images,omitempty"`
+	// Recalled marks images from earlier results, which like those are left out for a model that takes none.
+	Recalled bool `json:"recalled,omitempty"`
 }
 
 // Call is a model's call of a tool. Arguments is the text that it wrote, which may not be JSON.

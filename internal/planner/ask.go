@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"mavgate/internal/fault"
-	"mavgate/internal/harness"
 	"mavgate/internal/llm"
 	"mavgate/internal/tools"
 )
@@ -51,8 +50,8 @@ func (p *pilot) plan(ctx context.Context, after *failure) (*checked, error) {
 	d, r := &draft{pilot: p, now: now}, request(p.Task, now, after)
 	if after != nil {
 		d.setback = errors.New(after.String())
-	} else if _, err := llm.Prepare(ctx, p.Model, r); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), harness.Stop(harness.ProviderFailed, "%v", err))
+	} else if _, err := p.Prepare(ctx, r); err != nil {
+		return nil, err
 	}
 	var answers []string
 	for {
@@ -100,6 +99,8 @@ func (d *draft) judge(ctx context.Context, turn llm.Turn) (*checked, error) {
 		return nil, fmt.Errorf("%w; the model found no other way", d.setback)
 	case len(plan.Steps) == 0 && plan.Reasoning == "":
 		return nil, flawed("it has no steps, no reasoning and no question")
+	case len(plan.Steps) == 0 && d.DryRun:
+		return nil, errors.New("the model planned no steps, so there is no plan to save")
 	case len(plan.Steps) == 0:
 		d.Note("the model planned no steps, so nothing was flown")
 		return nil, nil

@@ -55,7 +55,8 @@ func TestAStepNamesWhatAnEarlierOneFinds(t *testing.T) {
 func TestWhatIsNotFoundIsReplanned(t *testing.T) {
 	sighted(t, sim.PX4, func(r *rig) {
 		o := r.fly(Options{}, answer(launchToSee, `search_for_object {"label": "bench", "radius_m": 5}`, `approach_object {"object": "bench"}`), answer("return_to_launch"))
-		r.ends(o, harness.Finished)
+		r.ends(o, harness.Failed)
+		holds(t, o.Why, "object.not_found", "gave the task up")
 		r.wantCalled("takeoff search_for_object hold return_to_launch")
 		holds(t, r.seen[1].Last().Text, `"rule":"object.not_found"`, `"remaining_steps":[{"tool":"approach_object"`)
 		r.wantHome()

@@ -5,7 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
+	"mavgate/internal/action"
 	"mavgate/internal/harness"
 	"mavgate/internal/tools"
 )
@@ -47,7 +49,7 @@ func conduct(ctx context.Context, run harness.Run, o Options, work func(context.
 	p := &pilot{Session: harness.Begin(run), Options: o, found: map[string]string{}}
 	ctx, done := p.Budgeted(ctx)
 	defer done()
-	err := work(ctx, p)
+	err := harness.Survive(func() error { return work(ctx, p) })
 	return p.End(ctx, p.claim, err)
 }
 
@@ -60,8 +62,9 @@ func Fly(ctx context.Context, run harness.Run, o Options) harness.Outcome {
 			if err != nil || plan == nil {
 				return err
 			}
+			before := failed
 			if failed, err = p.fly(ctx, plan); failed == nil || err != nil {
-				return err
+				return cmp.Or(err, gaveUp(before, plan.plan))
 			}
 			if replans <= 0 {
 				return fmt.Errorf("%s; no replan is left (--replans)", failed)
@@ -71,6 +74,18 @@ func Fly(ctx context.Context, run harness.Run, o Options) harness.Outcome {
 			}
 		}
 	})
+}
+
+// gaveUp is the error for a replan that only brought the aircraft to safety, where the plan before it had more to do.
+func gaveUp(after *failure, replan Plan) error {
+	works := func(s Step) bool {
+		traits, _ := tools.TraitsOf(s.Tool)
+		return traits.Tier != action.Recover && traits.Tier != action.Read && s.Tool != "disarm"
+	}
+	if after == nil || !works(after.Step) || slices.ContainsFunc(replan.Steps, works) {
+		return nil
+	}
+	return fmt.Errorf("%s; the model gave the task up", after)
 }
 
 // Execute checks and flies a plan. It asks no model, so a failure ends the run.
