@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [firmware]
+  build-tags: [firmware, partitions]
   allow-parallel-runners: true
   timeout: 10m
 

@@ -9,7 +9,7 @@ CONSOLE = internal/console/static/app/index.html
 NPM := $(if $(wildcard web/package.json),$(shell command -v npm))
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build run install dist test test-go test-clients test-console test-firmware lint generate bench clean
+.PHONY: build run install dist test test-go test-clients test-console test-firmware test-partitions lint generate bench clean
 
 build: $(if $(NPM),$(CONSOLE))
 	$(if $(NPM),,@echo "There is no Node.js here, so this build has no console." >&2)
@@ -42,8 +42,12 @@ test-firmware:
 	$(if $(URL),,$(error Give the link to a real autopilot's SITL: make test-firmware URL=tcpout://127.0.0.1:5760))
 	MAVGATE_FIRMWARE_URL='$(URL)' go test -tags firmware -count=1 -timeout 60m -v -run '$(RUN)' ./internal/flighttest/firmware/
 
+# Needs root, iproute2 and nftables, and takes over three minutes.
+test-partitions:
+	go test -tags partitions -count=1 -timeout 15m -v -run TestAFleetOutlasts ./e2e
+
 lint: $(CLIENT_MODULES) $(WEB_MODULES)
-	CGO_ENABLED=0 go vet -tags firmware ./...
+	CGO_ENABLED=0 go vet -tags firmware,partitions ./...
 	CGO_ENABLED=0 golangci-lint run
 	cd e2e/ts && npm run check
 	cd web && npm run check

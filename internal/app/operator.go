@@ -14,7 +14,7 @@ import (
 
 // Status implements [console.Operator].
 func (d *daemon) Status() (console.Status, error) {
-	status := console.Status{Daemon: d.info, Approvals: d.Approvals()}
+	status := console.Status{Daemon: d.info, Approvals: d.Approvals(), Summaries: d.standing()}
 	for _, vehicle := range d.catalog.Status() {
 		data, err := json.Marshal(vehicle)
 		if err != nil {

@@ -33,6 +33,9 @@ type Stack struct {
 
 // Assemble opens a stack on a state folder that nobody else uses.
 func Assemble(s config.Settings, stateDir string, log *slog.Logger) (*Stack, error) {
+	if s.Cluster.Credential != nil && s.Fleet.Airspace == nil && !s.Limits.ReadOnly { // it would fly unseen by the fleet
+		return nil, config.Errorf("--join needs a daemon; start mavgate serve --join, and run this against it or its hub")
+	}
 	k := &Stack{settings: s, log: log, metrics: metrics.New()}
 	o := tools.Options{Logger: log, Observe: k.observe, Files: s.Files, Places: place.New(s.Places)}
 	err := k.openGate(stateDir)

@@ -97,6 +97,9 @@ func describeFlight(s map[string]string) []string {
 
 func nextSteps(d statedir.Daemon) string {
 	steps := "Give the MCP address to your host, or try in another terminal:\n  mavgate status\n  mavgate call get_telemetry"
+	if d.Socket != "" {
+		steps = strings.Replace(steps, "Give the MCP address to your host, or try", "Agents reach this node at its hub. On this machine, try", 1)
+	}
 	// Never suggested for a real aircraft.
 	if strings.HasPrefix(d.Settings["url"], "sim://") && d.Settings["allow-control"] == "true" {
 		steps += "\n  mavgate call takeoff altitude_m=10 arm=true confirm=true"

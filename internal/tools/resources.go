@@ -43,7 +43,7 @@ func Resources(vehicles []string) []Resource {
 	var list []Resource
 	for _, id := range vehicles {
 		for _, k := range resourceKinds {
-			list = append(list, Resource{URI: resourceRoot + id + "/" + k.path, Name: id + " " + k.path, Description: k.description})
+			list = append(list, Resource{URI: resourceRoot + id + "/" + k.path, Name: id + " " + k.path, Description: k.description, Template: id == AnyVehicle})
 		}
 		list = append(list, Resource{URI: resourceRoot + id + "/" + streamsPath + "{stream}", Name: id + " stream", Template: true,
 			Description: "One of: " + strings.Join(streamName("").values(), ", ")})

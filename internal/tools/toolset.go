@@ -113,7 +113,8 @@ func (t *tool) annotations() map[string]bool {
 
 // Traits is what a client needs to know of a tool, listed or not, to call it well.
 type Traits struct {
-	Tier action.Tier
+	Toolset string
+	Tier    action.Tier
 	// AllVehicles is set for a tool that is about no one vehicle.
 	AllVehicles bool
 }
@@ -121,7 +122,7 @@ type Traits struct {
 // TraitsOf looks a tool up by its name.
 func TraitsOf(name string) (_ Traits, known bool) {
 	if t := find(name); t != nil {
-		return Traits{Tier: t.Tier, AllVehicles: t.AllVehicles}, true
+		return Traits{Toolset: t.toolset, Tier: t.Tier, AllVehicles: t.AllVehicles}, true
 	}
 	return Traits{}, false
 }
