@@ -96,6 +96,7 @@ func TestHowPlanningEnds(t *testing.T) {
 			{[]llmtest.Reply{llmtest.Say("```json\n" + good.Text + "\n```")}, 1, harness.Finished, "", "as asked"},
 			{[]llmtest.Reply{llmtest.Say("Here: " + good.Text)}, 2, harness.Finished, "", "as asked"},
 			{[]llmtest.Reply{llmtest.Say(`{"reasoning": "It is at 100 %.", "steps": []}`)}, 1, harness.Finished, "", "100 %"},
+			{[]llmtest.Reply{llmtest.Say(`{"reasoning": "Too far.", "steps": []}`)}, 1, harness.Failed, "no plan to save", "Too far."},
 			{[]llmtest.Reply{llmtest.Say(`{"reasoning": "", "question": "Which barn?", "steps": []}`)}, 1, harness.Failed, "asks: Which barn?", "Which barn?"},
 			{[]llmtest.Reply{far("300")}, 2, harness.Failed, "repeated an answer", ""},
 			{[]llmtest.Reply{far("300"), far("301"), far("302"), good}, 3, harness.Failed, "no usable plan in 3 answers", ""},
@@ -106,7 +107,7 @@ func TestHowPlanningEnds(t *testing.T) {
 			{[]llmtest.Reply{far("300"), {Cut: true}}, 2, harness.ProviderFailed, "", ""},
 		} {
 			r.Quietly(func() {
-				o := r.fly(Options{DryRun: c.end == harness.Finished}, c.replies...)
+				o := r.fly(Options{DryRun: c.claim == "as asked" || strings.Contains(c.why, "to save")}, c.replies...)
 				r.ends(o, c.end, c.why)
 				holds(r.t, o.Claim, c.claim)
 			})

@@ -81,7 +81,7 @@ var breachInFlight = []string{launch, `stream_velocity {"north_m_s": 3, "duratio
 
 func TestABreachInFlightIsHeldAndReplanned(t *testing.T) {
 	both(t, flighttest.Setup{}, func(r *rig) {
-		r.ends(r.fly(Options{}, answer(breachInFlight...), answer("return_to_launch")), harness.Finished)
+		r.ends(r.fly(Options{}, answer(breachInFlight...), answer("return_to_launch")), harness.Failed)
 		r.wantCalled("takeoff stream_velocity hold return_to_launch")
 		r.wantHome()
 		if len(r.seen) != 2 || r.seen[1].System != r.seen[0].System || len(r.seen[1].Messages) != 1 {

@@ -80,6 +80,12 @@ var radius = Rule{ID: "geofence.radius", Refuses: "a target further from the fir
 				return nil
 			}
 			remedy := fmt.Sprintf("choose a point within %g m of %s", reach, centre)
+			if home := in.State.Home; home.Known() && geo.Finite(float64(distance)) {
+				east, north := centre.To(*t.at)
+				share := (reach - 1) / distance // a metre is kept for rounding
+				east, north = home.Value.At.To(centre.Offset(east*share, north*share))
+				remedy += fmt.Sprintf("; in that direction, east_m %.0f and north_m %.0f is at the edge", east, north)
+			}
 			if centre.Distance(t.at.Swapped()) <= limit {
 				remedy = "latitude and longitude look swapped; " + remedy
 			}

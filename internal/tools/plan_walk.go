@@ -37,8 +37,12 @@ func (w *planWalk) step(ctx context.Context, step planStep) (CheckedStep, error)
 	if err == nil {
 		err = w.admits(t, in)
 	}
-	if err != nil || w.lost {
+	if err != nil {
 		return r, err
+	}
+	if w.lost {
+		r.Note = "only its arguments were checked, since an earlier step is refused"
+		return r, nil
 	}
 	w.commands = w.commands || t.Tier != action.Read
 	w.ventures = w.ventures || t.Tier != action.Read && t.Tier != action.Recover
