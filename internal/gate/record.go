@@ -15,15 +15,17 @@ import (
 const (
 	// Unrecorded is the rule id for a command refused because its intent could not be written.
 	Unrecorded = "audit.unwritable"
-	// diskWait is how long a stuck disk may delay a recovery or an answer.
+	// diskWait is how long a stuck disk may delay an answer.
 	diskWait = 250 * time.Millisecond
+	// recoveryDiskWait is how long a slow one may delay a recovery, whose intent then follows its first frame to the disk.
+	recoveryDiskWait = 15 * time.Millisecond
 )
 
 // recordSoon writes a record that must not hold anything up for long.
 func (g *Gate) recordSoon(r audit.Record) {
-	write := g.audit.Write
+	write, wait := g.audit.Write, diskWait
 	if r.Kind == "intent" {
-		write = g.audit.Append
+		write, wait = g.audit.Append, recoveryDiskWait
 	}
 	written := make(chan struct{})
 	go func() {
@@ -34,7 +36,7 @@ func (g *Gate) recordSoon(r audit.Record) {
 	}()
 	select {
 	case <-written:
-	case <-time.After(diskWait):
+	case <-time.After(wait):
 	}
 }
 
