@@ -13,6 +13,13 @@ function controller({ control, read_only }: Vehicle, shapes?: Shapes): { value: 
   return { value: control.lease ?? "Agents", note: within, tone: "" };
 }
 
+/** Both firmwares fly to a target in the mode that hovers, and HOLD beside a moving aircraft would mislead. */
+function modeOf({ mode, order }: Vehicle): string {
+  if (!mode) return unknown;
+  if (mode.value.word === "HOLD" && order?.target && order.name !== "hold") return "GOTO";
+  return mode.value.word === "OTHER" ? mode.value.name : mode.value.word;
+}
+
 /** `silence` is how long the daemon has not answered, which every reading ages by. */
 export function Instruments({ vehicle: v, shapes, silence }: { vehicle: Vehicle; shapes?: Shapes; silence?: number }) {
   const stale = (r: Reading<unknown> | null) => (r && (r.stale || silence !== undefined) ? `${age(r.age_s + (silence ?? 0))} old` : "");
@@ -29,7 +36,7 @@ export function Instruments({ vehicle: v, shapes, silence }: { vehicle: Vehicle;
         <span class="value">{v.id}</span>
         <span class="note">{`${firmware(v.firmware)} ${v.version}`.trim() || "not heard yet"}</span>
       </div>
-      <Gauge label="Mode" value={mode?.word === "OTHER" ? mode.name : (mode?.word ?? unknown)} note={state} tone={mode?.armed ? "good" : ""} stale={stale(v.mode)} />
+      <Gauge label="Mode" value={modeOf(v)} note={state} tone={mode?.armed ? "good" : ""} stale={stale(v.mode)} />
       <Gauge label="Height" value={fixed(position?.relative_altitude_m, 1)} unit="m" note={climb || (shapes && `ceiling ${shapes.max_altitude_m} m`)} stale={stale(v.position)} />
       <Gauge label="Speed" value={fixed(position?.speed_m_s, 1)} unit="m/s" note={position?.at && v.home ? `home ${length(distance(position.at, v.home))}` : ""} stale={stale(v.position)} />
       <Gauge label="Battery" value={fixed(battery?.percent)} unit="%" note={battery?.voltage_v ? `${fixed(battery.voltage_v, 1)} V` : ""} tone={low} stale={stale(v.battery)} />

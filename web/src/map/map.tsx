@@ -46,6 +46,15 @@ export function reveal(map: L.Map, points: Pair[], closely = false) {
   if (!view.pad(-0.06).contains(bounds) || (closely && Math.max(across(bounds), closeUp) < across(view) / 8)) fit(map, points);
 }
 
+/** Whether a place is on the map, and not behind the camera's picture or anything else that floats over it. */
+function inSight(map: L.Map, at: Pair): boolean {
+  const margin = 20;
+  const { left, top } = map.getContainer().getBoundingClientRect();
+  const { x, y } = map.latLngToContainerPoint(at).add([left, top]);
+  const covers = (r: DOMRect) => x > r.left - margin && x < r.right + margin && y > r.top - margin && y < r.bottom + margin;
+  return map.getBounds().pad(-0.05).contains(at) && ![...document.querySelectorAll(".floating")].some((e) => covers(e.getBoundingClientRect()));
+}
+
 interface Props {
   tiles: Setup["tiles"];
   /** What the grid counts from. The map opens there, or on `opening`. */
@@ -83,7 +92,7 @@ export function MapView({ tiles, origin, opening, follow, whole, children }: Pro
     return () => void layer?.remove();
   }, [map, tiles.url]);
   useEffect(() => {
-    if (map && following && follow && !map.getBounds().pad(-0.05).contains(pair(follow))) map.panTo(pair(follow), { animate: false });
+    if (map && following && follow && !inSight(map, pair(follow))) map.panTo(pair(follow), { animate: false });
   }, [map, following, follow]);
 
   return (
