@@ -40,8 +40,10 @@ func (c *Controller) Follow(g Leg, l Limits) {
 	distance := left.Len()
 
 	// Aiming at a point a little way along the leg pulls the craft back onto it after a corner.
+	// Carried back behind the start, both firmwares head for the end from there, and do not swing across the leg's line.
 	along := g.To.Sub(g.From).Unit()
-	if beyond := left.Dot(along) - math.Max(4, c.Vel.Len()); beyond > 0 {
+	behind := c.Pos.Sub(g.From).Flat().Dot(along) < -1
+	if beyond := left.Dot(along) - math.Max(4, c.Vel.Len()); beyond > 0 && !behind {
 		left = left.Sub(along.Scale(beyond))
 	}
 	// Neither firmware follows a leg's slope back past its start.
