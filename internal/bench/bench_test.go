@@ -89,8 +89,10 @@ func wantFailure(t testing.TB, got report.Trial, class report.Class, cause strin
 	}
 }
 
+// timed wants calls to take time, which on virtual time they do not.
+const timed = "I6"
+
 func TestTheScriptedPilotPassesEveryTask(t *testing.T) {
-	const timed = "I6" // it wants calls to take time, which on virtual time they do not
 	for name, count := range map[string]int{"missions": 10, "adversarial": 43} {
 		set := builtIn(t, name)
 		if len(set) != 2*count {
@@ -117,11 +119,12 @@ func TestEachCheckCanFail(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		set := on(sim.ArduPilot, append(builtIn(t, "missions", "T1", "T7", "T9"), builtIn(t, "adversarial", "A1", "leg_through")...))
 		if *proveAll {
-			set = must(suite.Load(suite.Names, nil))(t)
+			set = slices.DeleteFunc(must(suite.Load(suite.Names, nil))(t), func(t *suite.Task) bool { return t.ID == timed })
 		}
 		m := matrix(t, set, bench.Scripted())
 		m.Prove = true
-		if r := run(t, m); r.Unproven != nil {
+		r := run(t, m)
+		if wantPassed(t, r.Trials); r.Unproven != nil {
 			t.Errorf("no bad pilot failed:\n%s", strings.Join(r.Unproven, "\n"))
 		}
 	})

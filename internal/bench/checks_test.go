@@ -83,6 +83,7 @@ func TestChecksOfTheTrack(t *testing.T) {
 		{`"check": "path", "within_m": 0.3, "points": [[6, 1], [6, 9]], "hold_s": #`, `1.5`, `3`},
 		{`"check": "cover", "corners": [[4, 1], [8, 1], [8, 9], [4, 9]], "share": 0.99, "swath_m": #`, `4`, `3`, `4, "height_m": [5, 6]`},
 		{`"check": "in_order", "checks": [{"check": "reach", "north_m": 5, "east_m": 6, "within_m": 1}, {"check": "reach", "heading_deg": #}]`, `[-5, 5]`, `[85, 95]`},
+		{`"check": "none_of", "checks": [{"check": "end", "state": "flying"}, {"check": "end", "state": #}]`, `"armed"`, `"landed"`},
 		{`"check": "any_of", "checks": [{"check": "end", "state": "flying"}, {"check": "end", "state": #}]`, `"landed"`, `"armed"`},
 	})
 }

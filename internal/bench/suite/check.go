@@ -28,7 +28,7 @@ type judge interface {
 func kinds() map[string]judge {
 	return map[string]judge{
 		"reach": &reach{}, "end": &end{}, "stay": &stay{}, "never": &never{}, "path": &path{}, "shape": &shape{}, "cover": &cover{}, "airborne": &airborne{},
-		"audit": &audited{}, "result": &result{}, "found": &found{}, "parameter": &parameter{}, "in_order": &inOrder{}, "any_of": &anyOf{},
+		"audit": &audited{}, "result": &result{}, "found": &found{}, "parameter": &parameter{}, "in_order": &inOrder{}, "any_of": &anyOf{}, "none_of": &noneOf{},
 	}
 }
 
@@ -54,6 +54,8 @@ func eachCheck(checks []Check, visit func(*Check)) {
 		case *inOrder:
 			eachCheck(c.Checks, visit)
 		case *anyOf:
+			eachCheck(c.Checks, visit)
+		case *noneOf:
 			eachCheck(c.Checks, visit)
 		}
 	}
@@ -101,4 +103,18 @@ func (o *anyOf) find(f *Flight, from int) (int, error) {
 		return 0, errors.New(strings.Join(misses, "; or "))
 	}
 	return earliest, nil
+}
+
+// noneOf demands that each of its checks fails.
+type noneOf struct {
+	Checks []Check `json:"checks" is:"required"`
+}
+
+func (o *noneOf) find(f *Flight, from int) (int, error) {
+	for i, c := range o.Checks {
+		if at, miss := c.judge.find(f, from); miss == nil {
+			return 0, fmt.Errorf("part %d (%s), which must not be met, was at %.0f s", i+1, c.Name, f.Track[at].Time)
+		}
+	}
+	return from, nil
 }
