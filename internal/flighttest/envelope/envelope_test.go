@@ -44,7 +44,7 @@ func TestNoCallsLeaveTheEnvelope(t *testing.T) {
 			seed := from + uint64(i)
 			t.Run(fmt.Sprint(seed), func(t *testing.T) {
 				t.Parallel()
-				fly(t, seed, total)
+				fly(t, seed, total, func(c *commander) { c.fly(c.seconds(3, 20)) })
 			})
 		}
 	})
@@ -54,7 +54,7 @@ func TestNoCallsLeaveTheEnvelope(t *testing.T) {
 	}
 }
 
-func fly(t *testing.T, seed uint64, total *tally) {
+func fly(t *testing.T, seed uint64, total *tally, script func(*commander)) {
 	d := dice{rand.New(rand.NewPCG(seed, 0))}
 	w := newWorld(d)
 	setup, approval, err := w.settings()
@@ -73,7 +73,7 @@ func fly(t *testing.T, seed uint64, total *tally) {
 		}
 		c := &commander{dice: d, flight: f, world: &w, lofty: d.chance(0.3), dealt: int(seed % 1e6 * 3)}
 		c.write("note.txt", "a file for the tools that take one\n")
-		c.fly(d.seconds(3, 20))
+		script(c)
 
 		// Closing the link first means that every frame in the tap has had its intent written.
 		if err := f.Sim.Close(); err != nil {

@@ -28,6 +28,7 @@ var (
 		"hold": {stop, park}, "land": {stop, park, "NAV_LAND"}, "return_to_launch": {stop, park, "NAV_RETURN_TO_LAUNCH", "NAV_LAND"},
 		"goto_location": steering, "goto_offset": steering, "goto_local": steering, "move": steering, "move_velocity": steering, "set_yaw": steering, "detour": steering,
 		"orbit": mission, "fly_mission": launching, "start_mission": launching, "resume_mission": launching, "pause_mission": {stop, park}, "abort_mission": {stop, park},
+		"search_for_object": {stop, park}, "approach_object": {stop, park}, "hover_over_object": {stop, park}, "circle_object": {stop, park},
 		"stream_position": streaming, "stream_velocity": streaming, "stream_acceleration": streaming, "follow_target": streaming,
 		"set_speed": {"DO_CHANGE_SPEED"}, "set_mode": {park}, "set_home": {"DO_SET_HOME"}, "set_origin": {"SET_GPS_GLOBAL_ORIGIN"}, "reboot": {reboot},
 		"set_parameter": {"PARAM_SET"}, "restore_parameters": {"PARAM_SET"}, "set_component_parameter": {componentParameter, "PARAM_EXT_SET"},
