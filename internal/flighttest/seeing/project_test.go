@@ -68,8 +68,9 @@ func TestTheProjectorFindsTheCentreFromAnyPose(t *testing.T) {
 		if fix := s.tally(t, &depth); !fix.Measured || geo.Abs(geo.Meters(fix.Top)-tall) > 0.3 || geo.Abs(geo.Meters(fix.Height)-tall/2) > 0.3 {
 			t.Errorf("%+v from %.1f m gave %+v", o, height, fix)
 		}
-		for y := int(s.box.Y); y < int(s.box.Y+s.box.Height); y++ {
-			for x := int(s.box.X); x < int(s.box.X+s.box.Width); x++ {
+		const round = 24
+		for y := max(int(s.box.Y)-round, 0); y < min(int(s.box.Y+s.box.Height)+round, scene.Height); y++ {
+			for x := max(int(s.box.X)-round, 0); x < min(int(s.box.X+s.box.Width)+round, scene.Width); x++ {
 				d := &s.camera.Depth[y*scene.Width+x]
 				*d = []float32{0, float32(math.NaN()), *d, *d, *d, *d}[r.IntN(6)] * float32(1+0.005*r.NormFloat64())
 			}

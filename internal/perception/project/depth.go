@@ -78,7 +78,7 @@ func (c *Camera) byDepth(f frame, size dimensions) (e estimate, ok bool) {
 		return e, false
 	}
 	// Stones, grass and the sensor's noise are not the object.
-	clearance := 0.12 + 3.5*s.rough
+	clearance := 0.12 + 2.5*s.rough
 	raised := slices.DeleteFunc(slices.Clone(s.points), func(p point) bool { return p.down > s.ground-clearance })
 	switch {
 	case len(raised) >= fewest:

@@ -106,5 +106,5 @@ func barred(err error) bool {
 		return false
 	}
 	rule := fault.From(err).Rule
-	return strings.HasPrefix(rule, "geofence.") || slices.Contains([]string{safety.NearPeople, "way.blocked"}, rule)
+	return strings.HasPrefix(rule, "geofence.") || strings.HasPrefix(rule, "airspace.") || slices.Contains([]string{safety.NearPeople, "way.blocked"}, rule)
 }

@@ -203,7 +203,7 @@ func (h *hunt) notFound() error {
 		"not found: no %q within %g m of east_m %.0f, north_m %.0f; the camera covered %.0f%% of that area, %.0f m², from %d places at %.0f m up",
 		h.label, h.radius, math.Round(float64(east))+0, math.Round(float64(north))+0, math.Floor(100*covered), covered*math.Pi*float64(h.radius*h.radius), h.visited, h.height)
 	if h.refused > 0 && covered < 0.95 {
-		f = f.Adding("the geofence or people kept the vehicle from the rest")
+		f = f.Adding("the geofence, people or other aircraft kept the vehicle from the rest")
 	}
 	if len(h.doubted) > 0 {
 		f = f.Adding("other looks did not bear out %s", strings.Join(h.doubted[:min(len(h.doubted), 5)], ", "))

@@ -231,8 +231,11 @@ func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (ar
 		return false, err
 	}
 	// A fixed camera cannot see what is below it, so the object may have gone stale in the last few metres.
-	now := p.eye.World().Get(o.ID)
-	return now != nil && now.Distance(o.LatLon) <= atTheEnd && now.Status(now.Last) == world.Certain, nil
+	now, s := p.eye.World().Get(o.ID), p.Snapshot()
+	if now == nil || now.Status(now.Last) != world.Certain {
+		return false, nil
+	}
+	return now.Distance(o.LatLon) <= atTheEnd && geo.Abs(standOff(now, &s)-standOff(o, &s)) <= atTheEnd/2, nil
 }
 
 // circle flies through the corners with the nose on the object, and stops at the last.

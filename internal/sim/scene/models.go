@@ -2,7 +2,7 @@ package scene
 
 import "strings"
 
-type rgb [3]uint8
+type rgb struct{ r, g, b uint8 }
 
 // painted stands for the object's own colour.
 var painted = rgb{}

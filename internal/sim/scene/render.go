@@ -1,6 +1,7 @@
 package scene
 
 import (
+	"cmp"
 	"image"
 	"math"
 	"slices"
@@ -84,41 +85,61 @@ func (v *View) ray(x, y int) vec {
 	return v.ahead.plus(v.right.scaled((float64(x) + 0.5 - Width/2) / focal)).minus(v.up.scaled((float64(y) + 0.5 - Height/2) / focal))
 }
 
-// cast draws a body into the depth, and counts the pixels that it covers.
+// patch is where a part may show, and how near it comes.
+type patch struct {
+	part    int
+	area    image.Rectangle
+	nearest float32
+}
+
+// cast draws a body into the depth, and counts the pixels that it covers. Its near parts come first, so that what they hide costs little.
 func (v *View) cast(index int) (covered int) {
 	b := &v.solid.bodies[index]
 	var whole image.Rectangle
-	areas := make([]image.Rectangle, len(b.parts))
+	patches := make([]patch, len(b.parts))
 	for i, p := range b.parts {
-		areas[i] = v.bounds(b.corners(p))
-		whole = whole.Union(areas[i])
+		patches[i].part = i
+		patches[i].area, patches[i].nearest = v.bounds(b.corners(p))
+		whole = whole.Union(patches[i].area)
 	}
+	slices.SortStableFunc(patches, func(a, b patch) int { return cmp.Compare(a.nearest, b.nearest) })
 	touched := make([]bool, whole.Dx()*whole.Dy())
-	for i, p := range b.parts {
-		from, step := b.inward(v.at.minus(b.at)).minus(p.centre).over(p.half), b.inward(v.right).over(p.half).scaled(1.0/focal)
-		for area, y := areas[i], areas[i].Min.Y; y < area.Max.Y; y++ {
-			along := b.inward(v.ray(area.Min.X, y)).over(p.half)
-			for x := area.Min.X; x < area.Max.X; x++ {
-				if t, face, ok := p.shape.hit(&from, &along); ok {
-					touched[(y-whole.Min.Y)*whole.Dx()+x-whole.Min.X] = true
-					v.put(surface{pixel: int32(y*Width + x), depth: float32(t), body: int16(index), part: int8(i), face: int8(face)})
-				}
-				along[0], along[1], along[2] = along[0]+step[0], along[1]+step[1], along[2]+step[2]
-			}
-		}
-	}
-	for _, t := range touched {
-		if t {
-			covered++
+	v.surfaces = slices.Grow(v.surfaces, len(touched))
+	for _, p := range patches {
+		for y := p.area.Min.Y; y < p.area.Max.Y; y++ {
+			covered += v.castRow(index, p, y, touched[(y-whole.Min.Y)*whole.Dx()+p.area.Min.X-whole.Min.X:])
 		}
 	}
 	return covered
 }
 
-func (v *View) put(f surface) {
-	if d := &v.Depth[f.pixel]; *d == 0 || f.depth < *d {
-		*d, v.surfaces = f.depth, append(v.surfaces, f)
+// castRow counts the pixels that it is the first to touch.
+func (v *View) castRow(index int, p patch, y int, touched []bool) (first int) {
+	b := &v.solid.bodies[index]
+	part, start := &b.parts[p.part], y*Width+p.area.Min.X
+	from, step := b.inward(v.at.minus(b.at)).minus(part.centre).over(part.half), b.inward(v.right).over(part.half).scaled(1.0/focal)
+	left := b.inward(v.ray(p.area.Min.X, y)).over(part.half)
+	var along vec
+	for i, depth := range v.Depth[start : start+p.area.Dx()] {
+		if touched[i] && depth <= p.nearest {
+			continue
+		}
+		k := float64(i)
+		along[0], along[1], along[2] = left[0]+k*step[0], left[1]+k*step[1], left[2]+k*step[2]
+		t, face, ok := part.shape.hit(&from, &along)
+		if !ok {
+			continue
+		}
+		if !touched[i] {
+			touched[i] = true
+			first++
+		}
+		if depth == 0 || float32(t) < depth {
+			v.Depth[start+i] = float32(t)
+			v.surfaces = append(v.surfaces, surface{pixel: int32(start + i), depth: float32(t), body: int16(index), part: int8(p.part), face: int8(face)})
+		}
 	}
+	return first
 }
 
 func (b *body) corners(p part) (corners [8]vec) {
@@ -129,12 +150,12 @@ func (b *body) corners(p part) (corners [8]vec) {
 	return corners
 }
 
-// bounds holds every pixel that may show something between the corners.
-func (v *View) bounds(corners [8]vec) image.Rectangle {
+// bounds holds every pixel that may show something between the corners, and gives the least depth of that.
+func (v *View) bounds(corners [8]vec) (_ image.Rectangle, nearest float32) {
 	whole := image.Rect(0, 0, Width, Height)
 	left, top, right, bottom := math.Inf(1), math.Inf(1), math.Inf(-1), math.Inf(-1)
 	var beyond [4]int
-	behind := 0
+	behind, nearest := 0, float32(math.MaxFloat32)
 	for _, c := range corners {
 		c = c.minus(v.at)
 		x, y, z := c.dot(v.right)*focal, -c.dot(v.up)*focal, c.dot(v.ahead)
@@ -143,33 +164,34 @@ func (v *View) bounds(corners [8]vec) image.Rectangle {
 				beyond[side]++
 			}
 		}
-		if z < 0.01 {
+		if nearest = min(nearest, float32(z)); z < 0.01 {
 			behind++
 		}
 		left, top, right, bottom = min(left, x/z), min(top, y/z), max(right, x/z), max(bottom, y/z)
 	}
 	switch {
 	case behind == len(corners) || slices.Contains(beyond[:], len(corners)):
-		return image.Rectangle{}
+		return image.Rectangle{}, nearest
 	case behind > 0:
-		return whole
+		return whole, nearest
 	}
-	return image.Rect(int(left+Width/2), int(top+Height/2), int(right+Width/2)+1, int(bottom+Height/2)+1).Intersect(whole)
+	return image.Rect(int(left+Width/2), int(top+Height/2), int(right+Width/2)+1, int(bottom+Height/2)+1).Intersect(whole), nearest
 }
 
 // gather makes a mask of each body's surfaces, which lie together.
 func (v *View) gather(covered []int) {
-	last := int16(-1)
-	for _, f := range v.surfaces {
-		if f.body != last {
-			last, v.Masks = f.body, append(v.Masks, Mask{Object: v.solid.objects[f.body], Covered: covered[f.body]})
+	for rest := v.surfaces; len(rest) > 0; {
+		body, n, left, right, first, last := rest[0].body, 0, int32(Width), int32(0), rest[0].pixel, int32(0)
+		for ; n < len(rest) && rest[n].body == body; n++ {
+			pixel := rest[n].pixel
+			left, right, first, last = min(left, pixel%Width), max(right, pixel%Width), min(first, pixel), max(last, pixel)
+			if rest[n].depth > DepthRange {
+				v.Depth[pixel] = -1
+			}
 		}
-		m, x, y := &v.Masks[len(v.Masks)-1], int(f.pixel)%Width, int(f.pixel)/Width
-		m.Visible++
-		m.Bounds = m.Bounds.Union(image.Rect(x, y, x+1, y+1))
-		if f.depth > DepthRange {
-			v.Depth[f.pixel] = -1
-		}
+		v.Masks = append(v.Masks, Mask{Object: v.solid.objects[body], Visible: n, Covered: covered[body],
+			Bounds: image.Rect(int(left), int(first/Width), int(right)+1, int(last/Width)+1)})
+		rest = rest[n:]
 	}
 }
 
