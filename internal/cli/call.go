@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -80,6 +82,10 @@ func (c *callCmd) savePicture(e *env, picture []byte) error {
 	case c.Picture == "":
 		note(e.stderr, "The result came with a picture; add --picture FILE to save it.")
 		return nil
+	}
+	format := strings.TrimPrefix(http.DetectContentType(picture), "image/")
+	if named := strings.ToLower(filepath.Ext(c.Picture)); named != "."+format && (named != ".jpg" || format != "jpeg") {
+		note(e.stderr, "The picture is saved as "+strings.ToUpper(format)+", whatever its name says.")
 	}
 	return os.WriteFile(c.Picture, picture, 0o600)
 }

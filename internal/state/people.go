@@ -6,8 +6,8 @@ import (
 	"mavgate/internal/geo"
 )
 
-// PersonLasts is how long, by the vehicle's clock, a person counts as still there if nobody looks again.
-const PersonLasts = 5 * time.Minute
+// PersonLasts is how long, by the vehicle's clock, a person counts as still there if nobody looks again: about a battery.
+const PersonLasts = 30 * time.Minute
 
 // People is where people have been seen.
 type People struct {

@@ -19,6 +19,7 @@ type guardrails struct {
 	Centre      *geo.LatLon   `json:"geofence_center"`
 	MaxSpeed    geo.Speed     `json:"max_speed_m_s"`
 	Margin      geo.Meters    `json:"fence_margin_m"`
+	People      geo.Meters    `json:"person_distance_m,omitempty" jsonschema:"from detected people, over the ground"`
 	Approval    string        `json:"approval" jsonschema:"who allows a launch: confirm or operator"`
 	Envelope    float64       `json:"envelope_left_s,omitempty" jsonschema:"how long launches stay approved"`
 }
@@ -26,7 +27,7 @@ type guardrails struct {
 func guardrailsOf(v gate.View, s *state.Snapshot) guardrails {
 	l := v.Limits()
 	g := guardrails{ReadOnly: l.ReadOnly || s.Link.Replay, MaxAltitude: l.MaxAltitude, MinAltitude: l.MinAltitude, Radius: l.Radius,
-		Centre: s.Anchor, MaxSpeed: l.MaxSpeed, Margin: l.Margin, Approval: "confirm", Envelope: round(v.EnvelopeLeft().Seconds(), 0)}
+		Centre: s.Anchor, MaxSpeed: l.MaxSpeed, Margin: l.Margin, People: s.People.Distance, Approval: "confirm", Envelope: round(v.EnvelopeLeft().Seconds(), 0)}
 	if l.Operator {
 		g.Approval = "operator"
 	}

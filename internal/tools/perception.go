@@ -115,6 +115,9 @@ var detectObjects = query(spec{Name: "detect_objects", Offered: withDetector, Ke
 		if len(r.Objects) == 0 {
 			r.Note, r.Next = "", "none in this view; call_tool search_for_object(label) turns and flies to look further"
 		}
+		if s := c.view.Snapshot(); !s.Flying() {
+			r.Next = "little shows from the ground; once flying, call_tool has search_for_object, approach_object and hover_over_object"
+		}
 		if unknown := eye.Unknown(a.Labels...); len(unknown) > 0 {
 			r.Next = fmt.Sprintf("this detector does not know %q, which may be there all the same; call_tool get_picture shows the view", unknown)
 		}

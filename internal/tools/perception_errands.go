@@ -118,17 +118,21 @@ var approachObject = errand(spec{Name: "approach_object", Keywords: "go fly navi
 
 type hoverArgs struct {
 	objectArgs
-	Height *geo.Meters `json:"height_m,omitempty" jsonschema:"above its top, 1.5 or more; default the present height, and at least 3"`
+	Over   *geo.Meters    `json:"height_m,omitempty" jsonschema:"above its top, 1.5 or more; default the present height, and at least 3"`
+	Height *geo.AboveHome `json:"relative_altitude_m,omitempty" jsonschema:"in place of height_m: above the launch point"`
 }
 
 func (a hoverArgs) check() error {
-	return cmp.Or(checkLabel("object", a.Object), checkLength("height_m", a.Height, seek.LeastHover, widestStandOff))
+	if a.Over != nil && a.Height != nil {
+		return fault.New(fault.BadArguments, "give one of them", "height_m and relative_altitude_m were both given")
+	}
+	return cmp.Or(checkLabel("object", a.Object), checkLength("height_m", a.Over, seek.LeastHover, widestStandOff))
 }
 
 var hoverOverObject = errand(spec{Name: "hover_over_object", Keywords: "above overhead on top of detected car bench",
 	Description: "Fly to a detected object and hover straight above it; never above a person." + looksAgain},
 	func(ctx context.Context, v gate.View, eye *perception.Eye, a hoverArgs) (string, gate.Steer, error) {
-		return seek.Visit(ctx, v, eye, a.Object, seek.Hover{Height: orZero(a.Height)})
+		return seek.Visit(ctx, v, eye, a.Object, seek.Hover{Over: orZero(a.Over), Height: a.Height})
 	})
 
 type circleArgs struct {

@@ -77,3 +77,16 @@ func TestAVehicleThatIsTooNearCanGetAway(t *testing.T) {
 		f.Fly("return_to_launch", "")
 	})
 }
+
+func TestAPersonWhoseSightingIsStaleStillCounts(t *testing.T) {
+	aloft(t, sim.ArduPilot, scene.Default(), func(_ *testing.T, f *flighttest.Flight) {
+		f.Want(f.Call("get_capabilities", ""), "guardrails.person_distance_m", 5.0)
+		f.Call("detect_objects", "")
+		f.Pass(40)
+		f.Refused("people.distance", "hover_over_object", `{"object": "person", "height_m": 2}`)
+		f.Refused("people.distance", "approach_object", `{"object": "person", "distance_m": 2}`)
+		f.Says(f.Try("check_plan", `{"steps": [{"tool": "goto_offset", "arguments": {"east_m": -10, "north_m": 13, "relative_altitude_m": 4}}]}`), "people.distance")
+		f.Fly("hover_over_object", `{"object": "car", "relative_altitude_m": 5}`)
+		f.WantAt(f.Start, 9.8, 15, 5, 0.5)
+	})
+}

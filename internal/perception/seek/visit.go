@@ -104,15 +104,22 @@ func (Approach) outcome(s site, _ []state.Point) string {
 	return fmt.Sprintf("hovering at %.1f m, facing and %.1f m from", p.Height, p.At.Distance(s.LatLon))
 }
 
-// Hover stops above an object, at a height over its top, or with 0, at the present height if that is enough.
-type Hover struct{ Height geo.Meters }
+// Hover stops above an object: so far over its top, or at a height, or with neither, at the present height if that is enough.
+type Hover struct {
+	Over   geo.Meters
+	Height *geo.AboveHome
+}
 
 func (h Hover) course(s site) ([]state.Point, error) {
-	height := max(s.from.Height, s.Top.Raised(usualDistance), clearing(s.world, s.LatLon, s.LatLon))
-	if h.Height > 0 {
-		height = s.Top.Raised(h.Height)
+	if standOff(s.Object, s.state) > 0 {
+		return nil, fault.New(safety.NearPeople, "call approach_object or circle_object, which keep that distance",
+			"%s is a person, and the operator wants %g m from people, at any height", s.ID, s.state.People.Distance)
 	}
-	to := state.Point{LatLon: s.LatLon, Height: s.height(&height)}
+	height := max(s.from.Height, s.Top.Raised(usualDistance), clearing(s.world, s.LatLon, s.LatLon))
+	if h.Over > 0 {
+		height = s.Top.Raised(h.Over)
+	}
+	to := state.Point{LatLon: s.LatLon, Height: s.height(cmp.Or(h.Height, &height))}
 	return []state.Point{to}, s.permits(to)
 }
 
@@ -166,10 +173,10 @@ func Visit(ctx context.Context, v gate.View, eye *perception.Eye, name string, m
 			"%q is not in view, and has not been seen", name)
 	}
 	o := found[0]
-	if o.Status(s.Clock) == world.Certain {
-		if _, err := m.course(site{o, whereIs(&s, v.Limits()), eye.World(), &s, v.Limits()}); err != nil {
-			return "", nil, err
-		}
+	// Another look may move an object that is not certain clear of the fence, but not a person clear of themselves.
+	_, err := m.course(site{o, whereIs(&s, v.Limits()), eye.World(), &s, v.Limits()})
+	if err != nil && (o.Status(s.Clock) == world.Certain || !barred(err) || standOff(o, &s) > 0) {
+		return "", nil, err
 	}
 	return o.ID, func(ctx context.Context, e *gate.Errand) (gate.Finding, error) {
 		p, err := board(ctx, e, eye, o.Label)
