@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
@@ -12,26 +13,36 @@ import (
 const (
 	// twinJumps is how many jumps in a row of twinMemory are no glitch of one aircraft's estimate.
 	twinJumps  = 6
-	twinMemory = 5 * time.Second
+	twinMemory = 10 * time.Second
+	// inSequence is more frames than an autopilot sends between two positions.
+	inSequence = 32
 )
 
 // watchForTwins finds two aircraft under one system id on a shared link. Their reports mix, so that the position or the clock jumps to and fro.
 func (g *Gate) watchForTwins(c *craft) {
-	frames, stop := c.Listen(mav.MsgGlobalPositionInt)
+	frames, stop := c.Listen(mav.MsgGlobalPositionInt, mav.MsgHeartbeat)
 	defer stop()
 	var last mav.GlobalPositionInt
+	var seq uint8
 	var jumps int
 	var jumped time.Time
 	for {
 		select {
 		case f := <-frames:
+			// A second ArduCopter sends only heartbeats until it is asked, but those are out of sequence.
+			if f.MsgID == mav.MsgHeartbeat {
+				if f.Seq-seq > inSequence {
+					_ = c.Send(exchange.MessageRequest(f.Source, mav.MsgGlobalPositionInt))
+				}
+				continue
+			}
 			m := mavlink.Decode[mav.GlobalPositionInt](f)
 			if jumpsFrom(last, m) {
 				jumps, jumped = jumps+1, time.Now()
 			} else if time.Since(jumped) > twinMemory {
 				jumps = 0
 			}
-			last = m
+			last, seq = m, f.Seq
 			if twinned := jumps >= twinJumps; c.twinned.Swap(twinned) != twinned && twinned {
 				c.Alert("vehicle.duplicate", fmt.Sprintf("two aircraft are both system %d, so what is reported of %s cannot be trusted; only hold, land and return are sent",
 					f.Source.System, c.id))

@@ -8,7 +8,7 @@ import (
 )
 
 // Branch is the part of l that belongs to one MAVLink system, as an endpoint for a link of its own. It gets that system's
-// frames, and those of radios and ADS-B receivers; what it sends goes to the peer that the system was last heard from.
+// frames, and those of radios and ADS-B receivers; what it sends goes to the peers that the system has been heard from.
 // l must have been opened with Options.Shared. It checks and makes the signatures, so a branch needs no key.
 func (l *Link) Branch(system uint8) Endpoint { return branch{l, system} }
 
@@ -17,17 +17,18 @@ type branch struct {
 	system uint8
 }
 
-// twig is an open branch. The trunk's lock guards route.
+// twig is an open branch. The trunk's lock guards route, which is the peer that it was last heard from.
 type twig struct {
-	link  *Link
-	peer  *peer
-	route *peer
+	link      *Link
+	peer      *peer
+	route     *peer
+	autopilot mavlink.Address
 }
 
 func (b branch) String() string { return b.trunk.endpoint.String() }
 
 func (b branch) start(l *Link) error {
-	t := &twig{link: l}
+	t := &twig{link: l, autopilot: mavlink.Address{System: b.system, Component: mav.MAV_COMP_ID_AUTOPILOT1}}
 	t.peer = &peer{patient: true, write: func(frame []byte) {
 		if f, ok := mavlink.Parse(frame); ok {
 			_ = b.trunk.pass(f, t) // the same as a loss on the way

@@ -12,7 +12,7 @@ import (
 // of an unsigned frame makes room for what Send has sent in the same sender's name.
 func (l *Link) Pass(f mavlink.Frame) error { return l.pass(f, nil) }
 
-// pass sends a branch's frame only the way that its system was heard, once it has been.
+// pass sends a branch's frame only the ways that its system was heard by, once it has been.
 func (l *Link) pass(f mavlink.Frame, t *twig) error {
 	switch {
 	case l.ReadOnly():
@@ -38,7 +38,7 @@ func (l *Link) pass(f mavlink.Frame, t *twig) error {
 	l.sent(frame)
 	routed := t != nil && t.route != nil && !t.route.gone.Load()
 	for _, p := range l.peers {
-		if !p.unproven && (!routed || p == t.route) {
+		if !p.unproven && (!routed || p == t.route || p.senders[t.autopilot] != nil) {
 			l.post(p, frame)
 		}
 	}
