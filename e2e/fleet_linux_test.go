@@ -110,9 +110,9 @@ func (s *swarm) hover() {
 	})
 	time.Sleep(10 * time.Second)
 	for i, vehicle := range s.sims {
-		rates := map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 25}
-		if i%2 == 1 {
-			rates[mav.MsgAttitude] = 10
+		rates := map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 28}
+		if i%2 == 1 { // PX4 sends more than that by itself
+			rates = map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 10, mav.MsgAttitudeQuaternion: 1}
 		}
 		for id, hertz := range rates {
 			vehicle.Inject(mavlink.Address{System: 200, Component: 1}, &mav.CommandLong{Command: mav.MAV_CMD_SET_MESSAGE_INTERVAL, Param1: float32(id), Param2: 1e6 / hertz})
@@ -141,6 +141,7 @@ func (s *swarm) usage() (cpu time.Duration, peakMB float64) {
 func (s *swarm) frames() (each float64) {
 	for _, id := range []string{"v0", "v1"} {
 		n, _ := s.tool("get_connection_status", `{"vehicle": "`+id+`"}`).at("link.frames_received").(float64)
+		s.Log(id, n) // TEMP
 		each += n / 2
 	}
 	return each
@@ -181,7 +182,10 @@ func BenchmarkFleet(b *testing.B) {
 				elapsed := time.Since(began).Seconds()
 				b.ReportMetric((s.frames()-frames)/elapsed, "msgs/s/vehicle")
 				b.ReportMetric((after-before).Seconds()/elapsed, "cores")
+				before, _ = s.usage()
 				b.ReportMetric(s.holdAll().Seconds()*1000, "hold-ms")
+				after, _ = s.usage()
+				b.Log("hold cpu", after-before) // TEMP
 				_, peak := s.usage()
 				b.ReportMetric(peak, "peak-RSS-MB")
 				b.ReportMetric(0, "ns/op")

@@ -92,10 +92,13 @@ func Fan(base Leg, tip geo.LatLon) []Leg {
 	east, north := base.From.To(base.To)
 	legs := make([]Leg, min(int(width/spacing)+1, most))
 	for i := range legs {
-		share := geo.Meters(i) / geo.Meters(len(legs))
+		point := func(i int) geo.LatLon {
+			share := geo.Meters(i) / geo.Meters(len(legs))
+			return base.From.Offset(east*share, north*share)
+		}
 		legs[i] = base
-		legs[i].From, legs[i].To = base.From.Offset(east*share, north*share), tip
-		legs[i].Wide += width / geo.Meters(len(legs))
+		legs[i].From, legs[i].To = point(i), tip
+		legs[i].Wide += point(i+1).DistanceToLeg(point(i), tip)
 	}
 	return legs
 }

@@ -182,6 +182,10 @@ func (s Settings) Simulated() []Simulated {
 		} else if t.home == nil {
 			c.Home = &sim.Home{At: first.At.Offset(-spacing*geo.Meters(i%side), -spacing*geo.Meters(i/side)), AMSL: first.AMSL}
 		}
+		if i > 0 && t.system == 0 {
+			const systems = 250 // the ids above are those of ground stations
+			c.SystemID = uint8((int(max(c.SystemID, 1))+i-1)%systems + 1)
+		}
 		c.Seed, c.Faults.Seed = c.Seed+uint64(i), c.Faults.Seed+uint64(i)
 		list[i] = Simulated{ID: id, Config: c, Limits: t.limits(s.Limits)}
 	}

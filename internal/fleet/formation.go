@@ -28,7 +28,7 @@ func (ts *Tasks) Move(c Crew, s Shift) (*Task, error) {
 	if err != nil {
 		return nil, err
 	}
-	return ts.start(c, "move_formation", steps, func(t *Task) { t.shift(s, steps) })
+	return ts.start(c, "move_formation", "steps, each a "+formationTool+" of every vehicle", steps, func(t *Task) { t.shift(s, steps) })
 }
 
 // steps is the fewest in which every vehicle's corridor is clear of the others'.

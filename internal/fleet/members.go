@@ -3,10 +3,12 @@ package fleet
 import (
 	"context"
 	"encoding/json"
+	"slices"
 	"sync"
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/state"
 )
 
 // Args are a tool's arguments, without the vehicle.
@@ -72,4 +74,17 @@ func outcomeOf(ctx context.Context, m Members, id, tool string, args Args) Outco
 		return Outcome{Vehicle: id, OK: true, Note: "still on its way"}
 	}
 	return Outcome{Vehicle: id, OK: true}
+}
+
+// Busy reports whether an order of the vehicle's is under way, as far as can be seen.
+func (s *Status) Busy() bool { return s.Connected && s.OrderStatus == state.Running }
+
+// Settled reads statuses until none is busy, or for a time.
+func Settled(ctx context.Context, longest time.Duration, read func() ([]Status, error)) ([]Status, error) {
+	for end := time.Now().Add(longest); ; {
+		list, err := read()
+		if err != nil || !slices.ContainsFunc(list, func(s Status) bool { return s.Busy() }) || !time.Now().Before(end) || !pause(ctx, pollEvery) {
+			return list, err
+		}
+	}
 }

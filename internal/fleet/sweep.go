@@ -51,7 +51,7 @@ func (ts *Tasks) Sweep(c Crew, s Sweep) (*Task, error) {
 		}
 		return cmp.Compare(across(a), across(b))
 	})
-	return ts.start(c, s.Name, len(s.Lines), func(t *Task) { (&sweeping{Task: t, Sweep: s, advanced: time.Now()}).run() })
+	return ts.start(c, s.Name, "lines", len(s.Lines), func(t *Task) { (&sweeping{Task: t, Sweep: s, advanced: time.Now()}).run() })
 }
 
 func (w *sweeping) run() {

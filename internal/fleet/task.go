@@ -26,7 +26,8 @@ type Report struct {
 	Name   string       `json:"of"`
 	Status state.Status `json:"status"`
 	Detail string       `json:"detail"`
-	// Done and Total count lines or steps.
+	// Unit is what Done and Total count.
+	Unit     string          `json:"unit"`
 	Done     int             `json:"done"`
 	Total    int             `json:"total"`
 	Vehicles []VehicleReport `json:"vehicles"`
@@ -87,7 +88,7 @@ type Crew struct {
 	Go func(func(context.Context)) error
 }
 
-func (ts *Tasks) start(c Crew, name string, total int, work func(*Task)) (*Task, error) {
+func (ts *Tasks) start(c Crew, name, unit string, total int, work func(*Task)) (*Task, error) {
 	t := &Task{caller: c.Caller, members: c.Members, begun: make(chan struct{}), ended: make(chan struct{}), statuses: map[string]Status{}}
 	t.life, t.stop = context.WithCancel(context.Background())
 	ts.mu.Lock()
@@ -102,7 +103,7 @@ func (ts *Tasks) start(c Crew, name string, total int, work func(*Task)) (*Task,
 		t.hands, t.statuses[s.ID] = append(t.hands, h), s
 	}
 	ts.count++
-	t.report = Report{ID: fmt.Sprint("task-", ts.count), Name: name, Status: state.Running, Detail: "under way", Total: total}
+	t.report = Report{ID: fmt.Sprint("task-", ts.count), Name: name, Status: state.Running, Detail: "under way", Unit: unit, Total: total}
 	err := c.Go(func(daemon context.Context) {
 		defer context.AfterFunc(daemon, t.stop)()
 		defer t.finish(state.Interrupted, "mavgate is shutting down")
@@ -128,7 +129,11 @@ func (ts *Tasks) Find(caller, id string) (*Task, error) {
 			return t, nil
 		}
 	}
-	return nil, fault.New("fleet.no_task", "survey_area, search_area and move_formation start one; a task ends with the daemon", "you have no fleet task %.40q", id)
+	const remedy = "to wait for takeoff_all, land_all or return_all, call get_fleet_status with wait_s; survey_area, search_area and move_formation start tasks"
+	if id == "" {
+		return nil, fault.New("fleet.no_task", remedy, "you have started no fleet task")
+	}
+	return nil, fault.New("fleet.no_task", remedy, "you have no fleet task %.40q", id)
 }
 
 // Dismiss takes vehicles out of their tasks, so that none sends them off again.

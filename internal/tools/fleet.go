@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -22,35 +23,66 @@ type groupArgs struct {
 }
 
 type fleetStatus struct {
-	Count    int            `json:"count"`
-	Flying   int            `json:"flying"`
-	Silent   int            `json:"out_of_contact"`
-	Vehicles []fleet.Status `json:"vehicles"`
-	Next     string         `json:"next,omitempty"`
+	Count    int           `json:"count"`
+	Flying   int           `json:"flying"`
+	Busy     int           `json:"orders_running"`
+	Silent   int           `json:"out_of_contact"`
+	Vehicles []memberBrief `json:"vehicles"`
+	Next     string        `json:"next,omitempty"`
 }
 
-var getFleetStatus = query(spec{Name: "get_fleet_status", AllVehicles: true, Keywords: "swarm all vehicles drones overview where who lease",
-	Description: fmt.Sprintf("Every vehicle in brief, %d at a time: contact, mode, battery, position, latest order, and the agent that commands it. Renews your leases.", statusPage)},
-	func(_ context.Context, c *invocation, a struct {
+type memberBrief struct {
+	fleet.Status
+	Nearest  string     `json:"nearest,omitempty"`
+	Distance geo.Meters `json:"nearest_m,omitempty"`
+}
+
+// fleetWait keeps a wait inside the time-outs of MCP hosts.
+func fleetWait(seconds float64) time.Duration {
+	const longest = 40
+	return time.Duration(min(max(seconds, 0), longest) * float64(time.Second))
+}
+
+var getFleetStatus = query(spec{Name: "get_fleet_status", AllVehicles: true, Keywords: "swarm all vehicles drones overview where who lease wait",
+	Description: fmt.Sprintf("Every vehicle in brief, %d at a time: contact, mode, battery, position (east_m and north_m from its OWN launch point), nearest neighbour, "+
+		"latest order, and the agent that commands it. With wait_s it first waits until no order is running. Renews your leases.", statusPage)},
+	func(ctx context.Context, c *invocation, a struct {
 		groupArgs
-		Skip int `json:"skip,omitempty" jsonschema:"vehicles to leave out at the start"`
+		Wait float64 `json:"wait_s,omitempty" jsonschema:"at most 40"`
+		Skip int     `json:"skip,omitempty" jsonschema:"vehicles to leave out at the start"`
 	}) (fleetStatus, error) {
-		list, err := c.crew().chosen(a.Vehicles)
-		r := fleetStatus{Count: len(list)}
-		for i := range list {
-			if list[i].Flying() {
-				r.Flying++
-			} else if !list[i].Connected {
-				r.Silent++
-			}
+		members := c.crew()
+		list, err := fleet.Settled(ctx, fleetWait(a.Wait), func() ([]fleet.Status, error) { return members.chosen(a.Vehicles) })
+		members.attend(list)
+		r, all, from := countFleet(list), members.Statuses(), min(max(a.Skip, 0), len(list))
+		for _, s := range list[from:min(from+statusPage, len(list))] {
+			brief := memberBrief{Status: s}
+			brief.Nearest, brief.Distance = s.Nearest(all)
+			r.Vehicles = append(r.Vehicles, brief)
 		}
-		c.crew().attend(list)
-		from := min(max(a.Skip, 0), len(list))
-		if r.Vehicles = list[from:min(from+statusPage, len(list))]; from+statusPage < len(list) {
-			r.Next = fmt.Sprintf("for more, call again with skip=%d", from+statusPage)
+		if r.Busy > 0 {
+			r.Next = "not all have finished: call again with wait_s=40. Only order_status \"done\" means success"
+		}
+		if from+statusPage < len(list) {
+			r.Next = joinNotes(r.Next, fmt.Sprintf("for more vehicles, give skip=%d", from+statusPage))
 		}
 		return r, err
 	})
+
+func countFleet(list []fleet.Status) fleetStatus {
+	r := fleetStatus{Count: len(list), Vehicles: []memberBrief{}}
+	for i := range list {
+		if list[i].Busy() {
+			r.Busy++
+		}
+		if list[i].Flying() {
+			r.Flying++
+		} else if !list[i].Connected {
+			r.Silent++
+		}
+	}
+	return r
+}
 
 // fleetCommand declares a tool that commands several vehicles, each by its own tools and so through its own gate.
 func fleetCommand[A, R any](s spec, run func(context.Context, *invocation, A) (R, error)) *tool {
@@ -78,7 +110,7 @@ type fleetOutcome struct {
 
 // toEach fails only if no vehicle took the command.
 func (c *invocation) toEach(ctx context.Context, vehicles []string, tool string, args fleet.Args) (fleetOutcome, error) {
-	r := fleetOutcome{Results: fleet.Each(ctx, c.crew(), vehicles, tool, args), Next: "begun, not finished: get_fleet_status shows each order_status"}
+	r := fleetOutcome{Results: fleet.Each(ctx, c.crew(), vehicles, tool, args), Next: "begun, not finished: call get_fleet_status with wait_s=40"}
 	for _, o := range r.Results {
 		c.sent = c.sent || o.OK || o.OutcomeUnknown
 		if !o.OK {
@@ -97,8 +129,8 @@ func (c *invocation) toEach(ctx context.Context, vehicles []string, tool string,
 }
 
 // recoverAll goes ahead with the names that it knows: a misspelt one must not keep the rest flying.
-func recoverAll(name, single, description string) *tool {
-	return fleetCommand(spec{Name: name, Tier: action.Recover, Idempotent: true, Keywords: "fleet swarm all every vehicles drones emergency stop",
+func recoverAll(name, single, keywords, description string) *tool {
+	return fleetCommand(spec{Name: name, Tier: action.Recover, Idempotent: true, Keywords: "fleet swarm all every vehicles drones " + keywords,
 		Description: description + " Ends their fleet tasks. Gives a result for each."},
 		func(ctx context.Context, c *invocation, a groupArgs) (fleetOutcome, error) {
 			vehicles := slices.Compact(slices.Sorted(slices.Values(a.Vehicles)))
@@ -115,12 +147,12 @@ func recoverAll(name, single, description string) *tool {
 }
 
 var (
-	holdAll   = recoverAll("hold_all", "hold", "Stop all vehicles, or those named, at once.")
-	landAll   = recoverAll("land_all", "land", "Land all vehicles, or those named, where they are. One with another below waits, or moves aside.")
-	returnAll = recoverAll("return_all", "return_to_launch", "Fly all vehicles, or those named, home and land them. Where ways cross, they fly at separate heights or wait.")
+	holdAll   = recoverAll("hold_all", "hold", "emergency stop hover freeze", "Stop all vehicles, or those named, at once.")
+	landAll   = recoverAll("land_all", "land", "down descend", "Land all vehicles, or those named, where they are. One with another below waits, or moves aside.")
+	returnAll = recoverAll("return_all", "return_to_launch", "rtl home launch recall", "Fly all vehicles, or those named, home and land them. Where ways cross, they fly at separate heights or wait.")
 )
 
-var takeoffAll = fleetCommand(spec{Name: "takeoff_all", Tier: action.Launch, Keywords: "fleet swarm launch all vehicles drones",
+var takeoffAll = fleetCommand(spec{Name: "takeoff_all", Tier: action.Launch, Keywords: "fleet swarm all every vehicles drones launch lift arm",
 	Description: "Arm all vehicles, or those named, and climb to altitude_m above each one's launch point. Ask your human first; never set confirm on your own initiative. Gives a result for each."},
 	func(ctx context.Context, c *invocation, a struct {
 		Height  geo.AboveHome `json:"altitude_m"`

@@ -3,8 +3,8 @@ package tools
 import (
 	"cmp"
 	"context"
+	"math"
 	"slices"
-	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -56,14 +56,14 @@ func (c *invocation) startTask(ctx context.Context, names []string, start func(*
 
 func unfitForTask(s fleet.Status, caller string) *fault.Fault {
 	switch {
-	case !s.Flying() || s.Position == nil || s.AMSL == nil:
+	case !s.Flying() || s.Position == nil || s.AMSL == nil || s.East == nil || s.North == nil:
 		return fault.New("state.not_flying", "call takeoff_all, and wait; or leave it out of vehicles", "%s is not known to be flying", s.ID)
 	case s.Owner != state.Agents:
 		return fault.New("owner."+string(s.Owner), "leave it out of vehicles", "the %s has %s", s.Owner, s.ID)
 	case s.Lease != "" && s.Lease != caller:
 		return fault.New("lease.held", "leave it out of vehicles", "%s is commanded by %s", s.ID, s.Lease)
 	case s.OrderStatus == state.Running:
-		return fault.New("vehicle.busy", "call wait for it first, or leave it out of vehicles", "%s has not finished %s", s.ID, s.Order)
+		return fault.New("vehicle.busy", "call get_fleet_status with wait_s first, or leave it out of vehicles", "%s has not finished %s", s.ID, s.Order)
 	}
 	return nil
 }
@@ -89,8 +89,8 @@ var moveFormation = fleetCommand(spec{Name: "move_formation", Tier: action.Fly, 
 	})
 
 type areaArgs struct {
-	Points  []geo.LatLon  `json:"points,omitempty" jsonschema:"round the area; or give length_m"`
-	Center  *geo.LatLon   `json:"center,omitempty" jsonschema:"of a rectangle; default the middle of the vehicles"`
+	Points  []place.Ref   `json:"points,omitempty" jsonschema:"round the area; or give length_m"`
+	Center  *place.Ref    `json:"center,omitempty" jsonschema:"of a rectangle; default the middle of the vehicles"`
 	Length  *geo.Meters   `json:"length_m,omitempty" jsonschema:"along the lines"`
 	Width   *geo.Meters   `json:"width_m,omitempty"`
 	Heading *geo.Degrees  `json:"heading_deg,omitempty" jsonschema:"of the lines"`
@@ -104,7 +104,10 @@ func (c *invocation) sweep(ctx context.Context, a areaArgs, spacing geo.Meters, 
 	s.Name, s.Height, s.Speed = c.Name, a.Height, cmp.Or(a.Speed, s.Speed)
 	s.Then = map[state.Ending]string{state.EndReturn: "return_to_launch", state.EndLand: "land"}[a.Ending]
 	return c.startTask(ctx, a.Vehicles, func(ts *fleet.Tasks, crew fleet.Crew) (*fleet.Task, error) {
-		lines, err := pattern.Lines(ctx, a.survey(spacing), middleOf(crew.Vehicles))
+		first := crew.Vehicles[0]
+		frame := pattern.Frame{Here: state.Point{LatLon: middleOf(crew.Vehicles)}, Flying: true, Launch: first.Position.Offset(-*first.East, -*first.North), Places: c.catalog.places}
+		lines, err := pattern.Lines(ctx, pattern.Spec{Shape: "survey", Points: a.Points, Center: a.Center,
+			Length: a.Length, Width: a.Width, Heading: a.Heading, Height: &a.Height, Spacing: &spacing}, frame)
 		if err != nil {
 			return nil, err
 		}
@@ -113,18 +116,6 @@ func (c *invocation) sweep(ctx context.Context, a areaArgs, spacing geo.Meters, 
 		}
 		return ts.Sweep(crew, s)
 	})
-}
-
-func (a areaArgs) survey(spacing geo.Meters) pattern.Spec {
-	ref := func(p geo.LatLon) place.Ref { return place.Ref{Lat: &p.Lat, Lon: &p.Lon} }
-	s := pattern.Spec{Shape: "survey", Length: a.Length, Width: a.Width, Heading: a.Heading, Height: &a.Height, Spacing: &spacing}
-	if a.Center != nil {
-		s.Center = new(ref(*a.Center))
-	}
-	for _, p := range a.Points {
-		s.Points = append(s.Points, ref(p))
-	}
-	return s
 }
 
 func middleOf(group []fleet.Status) geo.LatLon {
@@ -138,7 +129,7 @@ func middleOf(group []fleet.Status) geo.LatLon {
 }
 
 var surveyArea = fleetCommand(spec{Name: "survey_area", Tier: action.Fly, Keywords: "fleet swarm split map cover grid lawnmower",
-	Description: "Cover an area with lines spacing_m apart, split among the vehicles. The lines of one that drops out are handed on to the others." + thenFollow},
+	Description: "Cover an area with lines spacing_m apart, split among the vehicles. east_m and north_m count from the FIRST vehicle's launch point. The lines of one that drops out are handed on to the others." + thenFollow},
 	func(ctx context.Context, c *invocation, a struct {
 		areaArgs
 		Spacing    geo.Meters  `json:"spacing_m"`
@@ -167,13 +158,11 @@ var getFleetTask = query(spec{Name: "get_fleet_task", AllVehicles: true, Keyword
 		ID   string   `json:"task_id,omitempty"`
 		Wait *float64 `json:"wait_s,omitempty" jsonschema:"default and most 40; 0 answers at once"`
 	}) (taskReport, error) {
-		const longest = 40
 		t, err := kept[fleet.Tasks](c.catalog).Find(c.Caller, a.ID)
 		if err != nil {
 			return taskReport{}, err
 		}
-		seconds := min(max(*cmp.Or(a.Wait, new(float64(longest))), 0), longest)
-		r := t.Wait(ctx, time.Duration(seconds*float64(time.Second)))
+		r := t.Wait(ctx, fleetWait(*cmp.Or(a.Wait, new(math.Inf(1)))))
 		c.crew().attend(c.crew().Statuses())
 		return reportTask(r), nil
 	})

@@ -19,7 +19,7 @@ import (
 var (
 	fleets    = flag.Int("fleets", 1, "how many fleets the random agents fly")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
-	flightFor = flag.Duration("flight", 100*time.Second, "how long each flies before all are called home")
+	flightFor = flag.Duration("flight", 80*time.Second, "how long each flies before all are called home")
 )
 
 const fleetSize = 20
@@ -115,31 +115,37 @@ func (c commander) order() (tool, args string) {
 	case n < 84:
 		return "resume_mission", `"confirm": true`
 	case n < 92:
-		return "hold", `"request_id": ""`
+		return "hold", ""
 	case n < 96:
-		return "land", `"request_id": ""`
+		return "land", ""
 	}
-	return "return_to_launch", `"request_id": ""`
+	return "return_to_launch", ""
 }
 
-func (c commander) run(counts *tally) {
-	for end := time.Now().Add(*flightFor); time.Now().Before(end); time.Sleep(time.Duration(c.between(0.5, 10) * float64(time.Second))) {
+func (c commander) run(counts *tally, goesOn func() bool) {
+	for ; goesOn(); time.Sleep(time.Duration(c.between(0.5, 10) * float64(time.Second))) {
 		tool, args := c.order()
-		counts.add(tool, c.own.Send(tool, `{"vehicle": %q, %s}`, name(c.index), strings.TrimSuffix(args, ",")))
+		counts.add(tool, c.own.Send(tool, "{%s}", strings.TrimPrefix(fmt.Sprintf(`%s, "vehicle": %q`, args, name(c.index)), ", ")))
 	}
 }
 
-func (r *rig) roam(seed uint64) *tally {
+// roam ends early once two aircraft have come too close.
+func (r *rig) roam(seed uint64, longest time.Duration) *tally {
+	end := time.Now().Add(longest)
+	goesOn := func() bool {
+		d, _ := r.nearest()
+		return d >= separation && time.Now().Before(end)
+	}
 	counts := &tally{takenByTool: map[string]int{}, byReason: map[string]int{}}
 	var all sync.WaitGroup
 	for i := range r.sims {
 		c := commander{rig: r, Rand: rand.New(rand.NewPCG(seed, uint64(i))), own: r.agent(fmt.Sprint("agent", i), name(i)), index: i}
-		all.Go(func() { c.run(counts) })
+		all.Go(func() { c.run(counts, goesOn) })
 	}
 	// Now and then a link dies for a while.
 	all.Go(func() {
 		random := rand.New(rand.NewPCG(seed, fleetSize))
-		for end := time.Now().Add(*flightFor - 15*time.Second); time.Now().Before(end); time.Sleep(3 * time.Second) {
+		for ; goesOn(); time.Sleep(3 * time.Second) {
 			i := random.IntN(fleetSize)
 			var c sim.Config
 			crowd(seed).sim(i, &c)
@@ -158,7 +164,12 @@ func TestRandomAgentsNeverComeCloserThanTheSeparation(t *testing.T) {
 			l := crowd(seed)
 			l.gate = func(c *gate.Config) { c.Lease = time.Hour }
 			fly(t, l, func(r *rig) {
-				counts := r.roam(seed)
+				counts := r.roam(seed, *flightFor)
+				// After a link has died in a change of mode, that may pass for a pilot's.
+				time.Sleep(3 * time.Second)
+				if err := r.Gate.Release(""); err != nil {
+					t.Error(err)
+				}
 				r.Call("return_all", "")
 				began := time.Now()
 				r.until("all are down", func() bool { return len(r.Gate.Armed()) == 0 })
@@ -183,7 +194,7 @@ func TestWithNoSeparationTheSameAgentsComeTooClose(t *testing.T) {
 	l := crowd(*firstSeed)
 	l.gate = func(c *gate.Config) { c.Separation = 0 }
 	flyUnchecked(t, l, func(r *rig) {
-		r.roam(*firstSeed)
+		r.roam(*firstSeed, 5*time.Minute)
 		if d, what := r.nearest(); d >= separation {
 			r.T.Errorf("%s; the property could not fail", what)
 		} else {

@@ -136,9 +136,11 @@ func only(vehicle int) string { return fmt.Sprintf(`{"vehicle": %q}`, name(vehic
 func (r *rig) launch(height float64) {
 	r.T.Helper()
 	r.Want(r.Call("takeoff_all", `{"altitude_m": %g, "confirm": true}`, height), "failed", 0.0)
+	all := r.Call("get_fleet_status", `{"wait_s": 40}`)
 	for i := range r.sims {
-		r.await(i, "done")
+		r.Want(all, fmt.Sprintf("vehicles.%d.order_status", i), "done")
 	}
+	time.Sleep(time.Second)
 }
 
 func (r *rig) await(vehicle int, status string) flighttest.Result {

@@ -66,9 +66,8 @@ func (r *rig) survey(meanwhile func()) (missed func() int) {
 			}
 		})
 	}
-	middle := origin.Offset(0, 50)
-	r.Want(r.Call("survey_area", `{"center": {"latitude_deg": %.7f, "longitude_deg": %.7f}, "length_m": 60, "width_m": 80, "spacing_m": 10,
-		"relative_altitude_m": 20, "speed_m_s": 5, "ending": "return"}`, middle.Lat, middle.Lon), "total", 8.0)
+	r.Want(r.Call("survey_area", `{"center": {"east_m": 30, "north_m": 50}, "length_m": 60, "width_m": 80, "spacing_m": 10,
+		"relative_altitude_m": 20, "speed_m_s": 5, "ending": "return"}`), "total", 8.0)
 	meanwhile()
 	return func() int {
 		mu.Lock()
@@ -118,6 +117,9 @@ func TestAFormationKeepsItsShape(t *testing.T) {
 	fly(t, row, func(r *rig) {
 		r.Refused("state.not_flying", "move_formation", `{"north_m": 40}`)
 		r.launch(10)
+		if all := r.Call("get_fleet_status", ""); all.Get("vehicles.0.nearest") != "v1" || geo.Abs(all.Number("vehicles.0.nearest_m")-30) > 1.5 {
+			t.Errorf("got %s; want v1 30 m from v0", all.Text)
+		}
 		r.Want(r.Call("move_formation", `{"north_m": 40, "up_m": 5}`), "total", 1.0)
 		r.task("done")
 		if steps := r.Call("move_formation", `{"east_m": 50}`).Number("total"); steps < 3 {

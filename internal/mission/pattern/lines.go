@@ -5,16 +5,15 @@ import (
 	"slices"
 
 	"mavgate/internal/geo"
-	"mavgate/internal/state"
 )
 
 // Lines gives a survey's lines as they lie side by side, and then its passes along the edge, for several vehicles to share.
-// A rectangle with no center lies round middle. Every error is a *fault.Fault.
-func Lines(ctx context.Context, s Spec, middle geo.LatLon) (lines [][2]geo.LatLon, err error) {
+// It heeds no fence. Every error is a *fault.Fault.
+func Lines(ctx context.Context, s Spec, f Frame) (lines [][2]geo.LatLon, err error) {
 	if err := s.check(); err != nil {
 		return nil, err
 	}
-	d := &drawing{Spec: s, frame: Frame{Here: state.Point{LatLon: middle}, Flying: true}, origin: middle}
+	d := &drawing{Spec: s, frame: f, origin: f.Here.LatLon}
 	if err := d.locate(ctx); err != nil {
 		return nil, err
 	}

@@ -27,7 +27,8 @@ const (
 
 // Recorder records the flights on one link. A nil Recorder records nothing.
 type Recorder struct {
-	queue   chan mavlink.Record
+	// queue holds pointers, so that its room costs a fleet little memory.
+	queue   chan *mavlink.Record
 	missed  atomic.Int64
 	closing sync.Once
 	stop    chan struct{}
@@ -52,7 +53,7 @@ func New(dir, vehicle string, log *slog.Logger) *Recorder {
 }
 
 func start(f folder) *Recorder {
-	r := &Recorder{folder: f, queue: make(chan mavlink.Record, maxQueued), armed: map[mavlink.Address]time.Time{},
+	r := &Recorder{folder: f, queue: make(chan *mavlink.Record, maxQueued), armed: map[mavlink.Address]time.Time{},
 		stop: make(chan struct{}), done: make(chan struct{})}
 	go r.run()
 	return r
@@ -65,7 +66,7 @@ func (r *Recorder) Observe(f mavlink.Frame, _ bool) {
 		return
 	}
 	select {
-	case r.queue <- mavlink.Record{Time: time.Now(), Frame: f}:
+	case r.queue <- &mavlink.Record{Time: time.Now(), Frame: f}:
 	default:
 		r.missed.Add(1)
 	}
@@ -86,12 +87,12 @@ func (r *Recorder) run() {
 	for {
 		select {
 		case record := <-r.queue:
-			r.take(record)
+			r.take(*record)
 		case now := <-tick.C:
 			r.tick(now)
 		case <-r.stop:
 			for range len(r.queue) {
-				r.take(<-r.queue)
+				r.take(*<-r.queue)
 			}
 			r.end()
 			return
