@@ -141,7 +141,6 @@ func (s *swarm) usage() (cpu time.Duration, peakMB float64) {
 func (s *swarm) frames() (each float64) {
 	for _, id := range []string{"v0", "v1"} {
 		n, _ := s.tool("get_connection_status", `{"vehicle": "`+id+`"}`).at("link.frames_received").(float64)
-		s.Log(id, n) // TEMP
 		each += n / 2
 	}
 	return each
@@ -182,11 +181,9 @@ func BenchmarkFleet(b *testing.B) {
 				elapsed := time.Since(began).Seconds()
 				b.ReportMetric((s.frames()-frames)/elapsed, "msgs/s/vehicle")
 				b.ReportMetric((after-before).Seconds()/elapsed, "cores")
-				before, _ = s.usage()
 				b.ReportMetric(s.holdAll().Seconds()*1000, "hold-ms")
-				after, _ = s.usage()
-				b.Log("hold cpu", after-before) // TEMP
-				_, peak := s.usage()
+				held, peak := s.usage()
+				b.ReportMetric((held-after).Seconds()*1000, "hold-cpu-ms")
 				b.ReportMetric(peak, "peak-RSS-MB")
 				b.ReportMetric(0, "ns/op")
 				s.daemon.killNow()
