@@ -137,6 +137,10 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	u.eventually("the lease to hold", func() bool { return strings.HasPrefix(fmt.Sprint(rival.tool("move", climb).at("rule")), "lease.") })
 	u.eventually("the scope to hold", func() bool { return reader.tool("move", climb).at("rule") == "caller.scope" })
 	checkHubSchemas(u, reader)
+	scout := u.as(url, u.addToken("scout", "control", append(dir, "--vehicle", "bravo")...))
+	u.expect(scout.tool("land", `{"vehicle":"alpha"}`), "rule", "caller.vehicle")
+	u.expect(scout.tool("list_vehicles", "{}").first("vehicles"), "id", "bravo")
+	u.contains(reader.gets(200, "GET /metrics", ""), `rule="caller.vehicle"`)
 
 	// The hub dies in mid-mission. The mission ends, and the node's own operator can still stop the aircraft.
 	f.until("hub", "mission_started", true, "start_mission", "vehicle=alpha", `pattern={"shape":"square","length_m":20}`, "ending=return", "request_id=square")

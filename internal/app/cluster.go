@@ -17,7 +17,7 @@ import (
 // What a hub asks of a node. These names, and the types below, are part of the protocol.
 const (
 	opCall, opResource           = "call", "resource"
-	opAttend                     = "attend"
+	opAttend, opCheckup          = "attend", "checkup"
 	opStatus, opStop, opRelease  = "status", "stop", "release"
 	opApprove, opDeny            = "approve", "deny"
 	opEnvelope, opRevokeEnvelope = "envelope", "envelope.revoke"
@@ -122,6 +122,23 @@ func (d *daemon) standing() []string {
 	return []string{fmt.Sprintf("node %s\n  fleet     %s", d.node.Credential.Name, text)}
 }
 
+// Checkup adds a node's standing to its own findings, and gives a hub those of its nodes.
+func (d *daemon) Checkup(ctx context.Context) []tools.Finding {
+	if d.hub != nil {
+		return d.hub.checkNodes(ctx)
+	}
+	findings := d.Stack.Checkup(ctx)
+	if d.node != nil {
+		kind, text := d.node.Standing()
+		f := tools.Finding{Check: "fleet", Grade: tools.Fine, Detail: text}
+		if kind != cluster.Joined {
+			f.Grade, f.Remedy = tools.Failing, "check --join, the network, and mavgate status on the hub"
+		}
+		findings = append(findings, f)
+	}
+	return findings
+}
+
 // nodeHost is a daemon as its hub sees it.
 type nodeHost struct{ *daemon }
 
@@ -166,6 +183,8 @@ func (h nodeHost) Handle(ctx context.Context, r cluster.Request, progress func(c
 		})
 	case opStatus:
 		return answer(r, h.vehicleStatus)
+	case opCheckup:
+		return h.Stack.Checkup(ctx), nil
 	case opStop:
 		return answer(r, h.Stop)
 	case opRelease:

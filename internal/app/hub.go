@@ -15,6 +15,7 @@ import (
 	"mavgate/internal/console"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/metrics"
 	"mavgate/internal/tools"
 )
 
@@ -49,8 +50,9 @@ func (d *daemon) openHub() (err error) {
 		d.door.notes.flush()
 		return nil
 	})
-	o := tools.Options{Logger: d.log}
-	d.Stack = &Stack{settings: d.Settings, log: d.log, gate: g, catalog: tools.New(g, o)}
+	d.Stack = &Stack{settings: d.Settings, log: d.log, metrics: metrics.New(), gate: g}
+	o := tools.Options{Logger: d.log, Observe: d.observe}
+	d.catalog = tools.New(g, o)
 	h.view = &fleetView{hub: h, reports: map[string]*vehicleReport{}}
 	h.remote = tools.NewRemote(g, hubNodes{h.view}, o)
 

@@ -13,6 +13,7 @@ import (
 	"mavgate/internal/console"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/tools"
 )
 
 // statusPatience is how long the status of the fleet waits for one node.
@@ -87,6 +88,26 @@ func (h *hub) statusOf(p cluster.Presence) vehicleStatus {
 	}
 	v.JSON, _ = json.Marshal(fields) // what was decoded can be encoded
 	return v
+}
+
+func (h *hub) checkNodes(ctx context.Context) []tools.Finding {
+	present := h.nodes.Fleet()
+	own := tools.Finding{Check: "fleet", Grade: tools.Fine, Detail: fmt.Sprintf("the hub is on %s, with %d vehicles", h.info.Settings["nats"], len(present))}
+	if trouble := h.nodes.Trouble(); trouble != "" {
+		own.Grade, own.Detail, own.Remedy = tools.Failing, trouble, "check the NATS servers, and the hub's log"
+	}
+	return append([]tools.Finding{own}, slices.Concat(onEach(present, func(p cluster.Presence) []tools.Finding {
+		findings, err := ask[[]tools.Finding](ctx, h, p.Vehicle, opCheckup, cluster.Read, nil, nil)
+		findings = slices.DeleteFunc(findings, func(f tools.Finding) bool { return f.Vehicle != p.Vehicle })
+		problem := problemOf(p)
+		if problem == "" && err != nil {
+			problem = err.Error()
+		}
+		if problem != "" {
+			findings = append(findings, tools.Finding{Check: "fleet", Vehicle: p.Vehicle, Grade: tools.Failing, Detail: problem, Remedy: "run mavgate doctor on node " + p.Node})
+		}
+		return findings
+	})...)...)
 }
 
 // Stop implements [console.Operator]. A stop that does not reach a node is not sent later, but the hub locks agents out in its place.

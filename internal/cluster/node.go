@@ -219,6 +219,9 @@ func (n *Node) pulse(ctx context.Context) {
 
 func digest(data json.RawMessage) string { return fmt.Sprintf("%.12x", sha256.Sum256(data)) }
 
+// Joined is the standing of a node that is in order.
+const Joined = "fleet.joined"
+
 const away = "fleet.away"
 
 // Standing says how the node stands with its fleet: as the kind of an audit event, and in words.
@@ -238,5 +241,5 @@ func (n *Node) Standing() (kind, text string) {
 	case !present:
 		return away, "it shares the airspace with the other nodes, but the hub does not answer"
 	}
-	return "fleet.joined", "joined the hub as node " + n.Credential.Name
+	return Joined, "joined the hub as node " + n.Credential.Name
 }

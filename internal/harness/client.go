@@ -171,10 +171,24 @@ func (c *Client) Vehicles(ctx context.Context) (ids []string, _ error) {
 		}
 	}
 	if len(ids) == 0 {
+		ids = c.joined(ctx)
+	}
+	if len(ids) == 0 {
 		return nil, errors.New("this MCP server lists no vehicle; check that it is a mavgate, and has one")
 	}
 	c.vehicles.Store(&ids)
 	return ids, nil
+}
+
+// joined is for a hub, whose vehicles come and go, and whose resources are therefore only templates.
+func (c *Client) joined(ctx context.Context) (ids []string) {
+	var list struct{ Vehicles []struct{ ID string } }
+	if reply, err := c.Call(ctx, "list_vehicles", nil); err == nil && json.Unmarshal([]byte(reply.Text), &list) == nil {
+		for _, v := range list.Vehicles {
+			ids = append(ids, v.ID)
+		}
+	}
+	return ids
 }
 
 // Close ends the connection.

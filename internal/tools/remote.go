@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -71,7 +72,9 @@ func (r *Remote) List(toolsets ...string) []Tool { return List([]string{AnyVehic
 
 // Call runs a tool here or on a node.
 func (r *Remote) Call(ctx context.Context, call Call) Result {
+	began := time.Now()
 	result := r.dispatch(ctx, call)
+	r.own.report(&invocation{Call: call}, result, began)
 	if ctx.Err() != nil {
 		return result
 	}
@@ -83,12 +86,12 @@ func (r *Remote) dispatch(ctx context.Context, call Call) Result {
 	if in.Name == callTool.Name {
 		var err error
 		if in.Arguments, err = validate(in.Name, r.own.schemas.of(callTool, nil), in.Arguments); err != nil || in.unwrap() != nil {
-			return r.own.Relayed(ctx, call) // which words the refusal
+			return r.own.run(ctx, &invocation{Call: call, catalog: r.own}) // which words the refusal
 		}
 	}
 	t := find(in.Name)
 	if t == nil || t.onHub() {
-		result := r.own.Relayed(ctx, in.Call)
+		result := r.own.run(ctx, in)
 		if t == listVehicles && !result.IsError {
 			result.JSON = mustJSON(r.list(call))
 		}
@@ -165,6 +168,12 @@ func (r *Remote) ReadResource(ctx context.Context, caller, uri string) Result {
 
 // Relayed is Call with no alerts, which a hub delivers for its whole fleet.
 func (c *Catalog) Relayed(ctx context.Context, call Call) Result {
-	in := &invocation{Call: call, catalog: c}
+	in, began := &invocation{Call: call, catalog: c}, time.Now()
+	r := c.run(ctx, in)
+	c.report(in, r, began)
+	return r
+}
+
+func (c *Catalog) run(ctx context.Context, in *invocation) Result {
 	return c.guarded(in, func() Result { return c.dispatch(ctx, in) })
 }

@@ -3,6 +3,7 @@ package embedded
 import (
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 	"time"
 
@@ -23,7 +24,8 @@ func (logger) Debugf(string, ...any)  {}
 func (logger) Tracef(string, ...any)  {}
 
 func (l logger) Warnf(format string, v ...any) {
-	if logLimit().Allow() {
+	// At each start it warns that clients without TLS will fail, which is what we want.
+	if !strings.Contains(format, "TLS Handshake First") && logLimit().Allow() {
 		l.log.Warn("NATS", "says", fmt.Sprintf(format, v...))
 	}
 }
