@@ -109,14 +109,14 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	f.at("x", "serve", "--join", address, "--credential", "alpha.credential", "--url", "bravo="+u.silentLink()).exits(2, "not for a vehicle called bravo")
 
 	// A node starts while the hub is away, and takes no airspace.
-	f.node("alpha", address, "--sim", "--speed", "10", "--home", pads["alpha"])
+	f.node("alpha", address, "--sim", "--speed", "20", "--home", pads["alpha"])
 	f.until("alpha", "rule", "airspace.unreachable", "takeoff", "altitude_m=5", "arm=true", "confirm=true")
 	hub, url := startHub()
 	f.takeOff("alpha", 10)
 
 	// One joins at run time, with limits and approvals of its own.
 	u.start("node", "add", "bravo").exits(0, u.path("hub"))
-	f.node("bravo", address, "--sim=px4", "--speed", "10", "--home", pads["bravo"], "--max-altitude", "35", "--approval", "operator")
+	f.node("bravo", address, "--sim=px4", "--speed", "20", "--home", pads["bravo"], "--max-altitude", "35", "--approval", "operator")
 	asked := f.until("hub", "rule", "approval.required", "takeoff", "vehicle=bravo", "altitude_m=10", "arm=true", "confirm=true")
 	f.at("hub", "approve", asked.at("approval_id").(string)).exits(0)
 	f.takeOff("bravo", 10)
@@ -142,6 +142,12 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	u.expect(scout.tool("list_vehicles", "{}").first("vehicles"), "id", "bravo")
 	u.contains(reader.gets(200, "GET /metrics", ""), `rule="caller.vehicle"`)
 
+	// The harness finds the hub's vehicles, and their resources can be read.
+	plan := u.write("plan.json", []byte(`{"steps":[{"tool":"move","arguments":{"vehicle":"alpha","up_m":2}}]}`))
+	f.at("hub", "run", plan, "--vehicle", "delta").exits(2, "alpha, bravo")
+	u.contains(reader.gets(200, "POST /mcp", `{"jsonrpc":"2.0","id":2,"method":"resources/read","params":{"uri":"mavgate://vehicles/bravo/telemetry"}}`,
+		"Mcp-Session-Id", reader.session()), `in_air\":true`)
+
 	// The hub dies in mid-mission. The mission ends, and the node's own operator can still stop the aircraft.
 	f.until("hub", "mission_started", true, "start_mission", "vehicle=alpha", `pattern={"shape":"square","length_m":20}`, "ending=return", "request_id=square")
 	hub.killNow()
@@ -154,6 +160,7 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	f.until("hub", "rule", "owner.operator", "hold", "vehicle=bravo")
 	f.eventually("the release", func() bool { return f.at("hub", "release").end() == 0 })
 	f.contains(f.at("hub", "status").exits(0).stdout.String(), "vehicles  2", "node      bravo")
+	f.contains(f.at("bravo", "status").exits(0).stdout.String(), "node bravo\n  fleet")
 
 	// A stop that does not arrive says so, and locks agents out all the same.
 	bravo, err := statedir.Dir(u.path("bravo")).Daemon(t.Context())

@@ -115,12 +115,14 @@ func (h *hub) Stop(req console.StopRequest) (console.Stopped, error) {
 	if !slices.Contains([]string{"", "hold", "land", "return"}, req.Then) {
 		return console.Stopped{}, fmt.Errorf("then is %.40q; give hold, land or return", req.Then)
 	}
-	if req.Vehicle != "" {
-		if err := h.nodes.Knows(req.Vehicle); err != nil {
-			return console.Stopped{}, err
-		}
+	vehicles := h.chosen(req.Vehicle)
+	if len(vehicles) == 0 {
+		return console.Stopped{}, errors.New("the hub knows of no vehicle, so nothing was stopped; if one is flying, stop it on its node or by the radio")
 	}
-	return console.Stopped{Vehicles: onEach(h.chosen(req.Vehicle), func(p cluster.Presence) gate.StopReport {
+	if err := h.nodes.Knows(vehicles[0].Vehicle); err != nil && req.Vehicle != "" {
+		return console.Stopped{}, err
+	}
+	return console.Stopped{Vehicles: onEach(vehicles, func(p cluster.Presence) gate.StopReport {
 		one := req
 		one.Vehicle = p.Vehicle
 		h.stops.begin(p.Vehicle)
