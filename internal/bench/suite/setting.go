@@ -38,7 +38,8 @@ func (s *Start) Script() (steps []Step) {
 		steps = append(steps, Step{Tool: "takeoff", Arguments: Object{"altitude_m": s.Height, "arm": true, "confirm": true}})
 		// A take-off ends near its height, and on whatever heading the aircraft stood.
 		to := Object{"east_m": s.East, "north_m": s.North, "relative_altitude_m": s.Height, "yaw_deg": valueOr(s.Heading, 0)}
-		steps = append(steps, Step{Tool: "goto_offset", Arguments: to}, Step{Tool: "wait", Arguments: Object{"seconds": 2}})
+		// In gusts, a goto to where the aircraft already is may never be judged to have arrived.
+		steps = append(steps, Step{Tool: "goto_offset", Arguments: to, MayFail: s.East == 0 && s.North == 0}, Step{Tool: "wait", Arguments: Object{"seconds": 2}})
 	}
 	return append(steps, s.Steps...)
 }
