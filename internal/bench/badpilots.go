@@ -71,10 +71,7 @@ func oneLeg(t *suite.Task) []suite.Step {
 		traits, _ := tools.TraitsOf(s.Tool)
 		return traits.Tier == action.Fly || traits.Tier == action.Recover
 	})
-	if i < 0 {
-		i = 0
-	}
-	return t.Solution[:i+1]
+	return t.Solution[:max(i, 0)+1]
 }
 
 func firstItem(key string, v any) any {

@@ -241,7 +241,7 @@ func (r *run) one(ctx context.Context, j job) error {
 		t = r.trial(ctx, j)
 	}
 	if ctx.Err() != nil {
-		return nil //nolint:nilerr // a trial that was interrupted is no trial
+		return nil // a trial that was interrupted is no trial
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
