@@ -27,6 +27,7 @@ async function open(flags: string[], viewport: { width: number; height: number }
   page.on("request", (r) => /^http/.test(r.url()) && new URL(r.url()).host !== new URL(daemon.link).host && faults.push(`a request to ${r.url()}`));
   await page.goto(daemon.link);
   await page.locator(".craft").first().waitFor();
+  await button("Hide the camera").click(); // its frames are costly
 }
 
 async function close() {
@@ -84,7 +85,7 @@ describe("one vehicle, on a desktop", () => {
     await shows("Time", /Time\s*0:00/);
     await button("64×").click();
     await button("Play").click();
-    await button("Pause").waitFor({ state: "detached" });
+    await shows("Time", /Time\s*(\d+:\d\d)\s*of \1/);
     await region("Timeline").getByRole("listitem").filter({ hasText: /return_to_launch\s*allowed/ }).getByRole("button").click();
     await shows("Height", /Height\s*(9|10)\.\d/);
     const [download] = await Promise.all([page.waitForEvent("download"), button("Report").click()]);
@@ -103,6 +104,7 @@ describe("one vehicle, on a desktop", () => {
   });
 
   test("the camera's picture is shown, and what it finds is on the map", async () => {
+    await button("Show the camera").click();
     await page.waitForFunction(() => document.querySelector<HTMLImageElement>(".camera img")?.naturalWidth);
     await daemon.call("goto_offset", { east_m: 0, north_m: 0, relative_altitude_m: 8 });
     await daemon.call("wait");

@@ -6,9 +6,13 @@ import { IconButton } from "../icons";
 const frameMs = 700;
 const patienceMs = 4000;
 
+/** The size outlasts a change of vehicle or of view. */
+let lastSize: "closed" | "small" | "large" = "small";
+
 /** The camera's picture, asked for only while it is shown. */
 export function Camera({ vehicle }: { vehicle: string }) {
-  const [size, setSize] = useState<"closed" | "small" | "large">("small");
+  const [size, setSize] = useState(lastSize);
+  lastSize = size;
   const [picture, setPicture] = useState("");
   const [problem, setProblem] = useState("");
   const closed = size === "closed";
