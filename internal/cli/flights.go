@@ -95,15 +95,11 @@ func (c *flightsExportCmd) Run(ctx context.Context, e *env) error {
 	if !slices.Contains(flights.Formats, format) {
 		return usageError{fmt.Errorf("%q does not say its format; end it in .%s", c.File, strings.Join(flights.Formats, ", ."))}
 	}
-	store, ids, err := e.flights(ctx)
+	store, _, err := e.flights(ctx)
 	if err != nil {
 		return err
 	}
-	id := strings.TrimSuffix(c.Flight, ".tlog")
-	if id == "last" && len(ids) > 0 {
-		id = ids[0]
-	}
-	flight, err := store.Read(ctx, id)
+	flight, err := store.Read(ctx, strings.TrimSuffix(c.Flight, ".tlog"))
 	if err != nil {
 		return err
 	}
@@ -119,7 +115,7 @@ func (c *flightsExportCmd) Run(ctx context.Context, e *env) error {
 	if err = errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(c.File))
 	}
-	note(e.stderr, oneLine(fmt.Sprintf("Wrote %s to %s.", id, c.File)))
+	note(e.stderr, oneLine(fmt.Sprintf("Wrote %s to %s.", flight.ID, c.File)))
 	for _, problem := range flight.Problems {
 		note(e.stderr, "  note  "+oneLine(problem))
 	}

@@ -108,5 +108,5 @@ func (d *Desk) exportFlight(w http.ResponseWriter, r *http.Request) {
 	}
 	w.Header().Set("Content-Type", mediaType)
 	w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": f.ID + "." + r.PathValue("format")}))
-	_, _ = w.Write(data) //nolint:gosec // Export has escaped its text, and only a client that has gone makes this fail
+	_, _ = w.Write(data) // only a client that has gone makes this fail
 }

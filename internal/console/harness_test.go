@@ -104,10 +104,10 @@ func (s *seat) circle(name string, keepIn bool, east, radius geo.Meters) console
 
 // csv is a mission file of points at east, north and height.
 func (s *seat) csv(points ...[3]geo.Meters) string {
-	text := "latitude,longitude,altitude\n"
+	rows := []string{"latitude,longitude,altitude"}
 	for _, p := range points {
 		at := s.Start.At.Offset(p[0], p[1])
-		text += fmt.Sprintf("%.7f,%.7f,%g\n", at.Lat, at.Lon, p[2])
+		rows = append(rows, fmt.Sprintf("%.7f,%.7f,%g", at.Lat, at.Lon, p[2]))
 	}
-	return text
+	return strings.Join(rows, "\n")
 }

@@ -52,5 +52,5 @@ func (d *Desk) picture(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "image/jpeg")
-	_, _ = w.Write(jpeg) //nolint:gosec // a picture, and only a client that has gone makes this fail
+	_, _ = w.Write(jpeg) // only a client that has gone makes this fail
 }

@@ -71,7 +71,8 @@ func (k *task) hear(e harness.Event) {
 		return
 	}
 	line.Text = fmt.Sprintf("%.*s", maxLineLength, line.Text)
-	k.shown.Lines, k.streaming = append(lines[max(len(lines)+1-maxTaskLines, 0):], line), e.Kind == harness.Spoke
+	lines = append(lines, line)
+	k.shown.Lines, k.streaming = lines[max(len(lines)-maxTaskLines, 0):], e.Kind == harness.Spoke
 }
 
 // lineOf has no text for an event that the page leaves out.

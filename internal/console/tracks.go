@@ -12,10 +12,11 @@ import (
 
 const (
 	sampleEvery = 250 * time.Millisecond
-	// trackStep is the least distance between a track's points. It doubles whenever there would be more than maxTrack.
-	trackStep geo.Meters = 0.5
-	maxTrack             = 2000
+	maxTrack    = 2000
 )
+
+// trackStep is the least distance between a track's points. It doubles whenever there would be more than maxTrack.
+const trackStep geo.Meters = 0.5
 
 // Track is the part of a vehicle's way in its latest flight that a page lacks.
 type Track struct {

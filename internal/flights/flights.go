@@ -122,11 +122,14 @@ func (s *Store) Summarise(ctx context.Context, id string) Summary {
 	return f.Summary
 }
 
-// Read gives a flight with its timeline.
+// Read gives a flight with its timeline. The id "last" stands for the newest.
 func (s *Store) Read(ctx context.Context, id string) (*Flight, error) {
 	ids, err := s.IDs()
 	if err != nil {
 		return nil, err
+	}
+	if id == "last" && len(ids) > 0 {
+		id = ids[0]
 	}
 	if !slices.Contains(ids, id) {
 		return nil, fmt.Errorf("there is no flight %.80q; mavgate flights lists them", id)

@@ -14,7 +14,7 @@ const started = (f: FlightSummary) => (f.firmware ? new Date(f.start).toLocaleSt
 
 export function Flights({ setup }: { setup: Setup }) {
   const [list, setList] = useState<FlightList>();
-  const [picked, pick] = useState<string>();
+  const [picked, pick] = useState("last"); // which opens without waiting for the list
   const [flight, setFlight] = useState<Flight>();
   const [unread, setUnread] = useState("");
   const listing = useRequest();
@@ -25,15 +25,14 @@ export function Flights({ setup }: { setup: Setup }) {
     });
   useEffect(() => void more(), []);
 
-  const id = picked ?? list?.flights[0]?.id;
+  const id = picked === "last" ? (flight?.id ?? list?.flights[0]?.id) : picked;
   useEffect(() => {
-    if (id === undefined) return;
     const left = new AbortController();
     setFlight(undefined);
     setUnread("");
-    get<Flight>(`/flights/${encodeURIComponent(id)}`, left.signal).then(setFlight, (error) => left.signal.aborted || setUnread(explain(error)));
+    get<Flight>(`/flights/${encodeURIComponent(picked)}`, left.signal).then(setFlight, (error) => left.signal.aborted || setUnread(explain(error)));
     return () => left.abort();
-  }, [id]);
+  }, [picked]);
 
   if (list?.flights.length === 0) return <main class="nothing">No flight yet. Each is recorded from arming to disarming, and can be replayed here.</main>;
   return (
@@ -64,7 +63,7 @@ export function Flights({ setup }: { setup: Setup }) {
           )}
         </ul>
       </nav>
-      {flight ? <Replay key={flight.id} flight={flight} setup={setup} /> : <div class="centre nothing">{unread ? <Problem text={unread} /> : !listing.error && "Opening…"}</div>}
+      {flight ? <Replay key={flight.id} flight={flight} setup={setup} /> : <div class="centre nothing">{unread && list ? <Problem text={unread} /> : !listing.error && "Opening…"}</div>}
     </main>
   );
 }
