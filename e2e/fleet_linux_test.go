@@ -110,7 +110,7 @@ func (s *swarm) hover() {
 	})
 	time.Sleep(10 * time.Second)
 	for i, vehicle := range s.sims {
-		rates := map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 28}
+		rates := map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 50}
 		if i%2 == 1 { // PX4 sends more than that by itself
 			rates = map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 10, mav.MsgAttitudeQuaternion: 1}
 		}

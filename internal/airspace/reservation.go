@@ -64,12 +64,12 @@ func (r *Reservation) Stranded() Reservation {
 		pad.From, pad.To = r.Home.LatLon, r.Home.LatLon
 		more = append(append(more, down, pad), Fan(home, r.Home.LatLon)...)
 	}
-	s.Legs = append(more, Condensed(s.Legs, MaxLegs-len(more))...)
+	s.Legs = slices.Concat(more, Condensed(s.Legs, MaxLegs-len(more)))
 	return s
 }
 
 // Conflict is the reason why a corridor cannot be had.
-type Conflict struct {
+type Conflict struct { //nolint:errname // it is a finding first, and an error only from a registry
 	With Reservation
 	// Ours and Theirs are the legs that come too close.
 	Ours, Theirs Leg

@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// DefaultSeparation and DefaultLease hold wherever there are several vehicles.
-	DefaultSeparation geo.Meters = 5
-	DefaultLease                 = 5 * time.Minute
+	// defaultSeparation and defaultLease hold wherever there are several vehicles.
+	defaultSeparation geo.Meters = 5
+	defaultLease                 = 5 * time.Minute
 
 	maxSeparation = 1000
 	// padSpacing is the way from one simulated pad to the next, where the separation and the fence allow it.
@@ -114,11 +114,11 @@ func profileFleet(s Settings, p map[string]string) {
 
 // Separation is the least distance between aircraft, or 0.
 func (s Settings) Separation() geo.Meters {
-	return fleetDefault(s, s.Fleet.Separation, DefaultSeparation)
+	return fleetDefault(s, s.Fleet.Separation, defaultSeparation)
 }
 
 // Lease is how long a silent agent keeps a vehicle, or 0 for no leases.
-func (s Settings) Lease() time.Duration { return fleetDefault(s, s.Fleet.Lease, DefaultLease) }
+func (s Settings) Lease() time.Duration { return fleetDefault(s, s.Fleet.Lease, defaultLease) }
 
 func fleetDefault[T any](s Settings, given *T, usual T) (v T) {
 	if given != nil {

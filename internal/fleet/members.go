@@ -23,7 +23,7 @@ type Members interface {
 }
 
 // Outcome is what one vehicle made of a command to all.
-type Outcome struct {
+type Outcome struct { //nolint:errname // it embeds the fault for its keys, and is never returned as an error
 	Vehicle string `json:"vehicle"`
 	OK      bool   `json:"ok"`
 	Note    string `json:"note,omitempty"`

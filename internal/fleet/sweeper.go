@@ -248,7 +248,7 @@ func (s *sweeper) look(at Status) {
 	if f != nil && s.hand.life.Err() == nil {
 		s.refused(s.hand.ID, f)
 		s.drop(s.hand, "it cannot look: "+f.Cause)
-		s.members.Call(s.life, s.hand.ID, "hold", nil) // or it would keep its lines from the others
+		_, _ = s.members.Call(s.life, s.hand.ID, "hold", nil) // or it would keep its lines from the others
 	}
 	if f != nil || json.Unmarshal(result, &seen) != nil {
 		return

@@ -44,11 +44,11 @@ func (x *session) giveWay(ctx context.Context, a action.Action, s *state.Snapsho
 }
 
 // claimOwn takes the room for the autopilot's own landing or return. A fault in the geometry must not keep an aircraft up.
-func (x *session) claimOwn(s *state.Snapshot, returns bool) (clear bool) {
+func (x *session) claimOwn(s *state.Snapshot, returns bool) (free bool) {
 	defer func() {
 		if p := recover(); p != nil {
 			x.gate.log.Error("reserving a way down panicked", "vehicle", x.craft.id, "panic", p)
-			clear = true
+			free = true
 		}
 	}()
 	return x.craft.lane.claim(x.job, safety.RecoveryCorridor(s, x.craft.limits(s), returns), s) == nil
@@ -78,7 +78,8 @@ func (w *wayFinder) plan(at *state.Snapshot) safety.WayHome {
 	s.Airspace = w.survey(&s)
 	var way safety.WayHome
 	var blocked *airspace.Conflict
-	waited, found := s.Clock-*w.since, false
+	var found bool
+	waited := s.Clock - *w.since
 	if w.returns {
 		if way, blocked, found = w.first(&s, safety.WaysHome(&s, w.limits)); found {
 			return way

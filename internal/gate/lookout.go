@@ -45,13 +45,12 @@ func (g *Gate) lookOnce(c *craft, s *state.Snapshot, radio *receiver) {
 			g.log.Error("the lookout panicked", "vehicle", c.id, "panic", p, "stack", string(debug.Stack()))
 		}
 	}()
-	limits := c.limits(s)
-	c.lane.observe(s, limits)
+	c.lane.observe(s, c.limits(s))
 	g.listenForTraffic(c, s, radio)
 	var dangers []safety.Danger
 	if s.Flying() {
 		s.Airspace = g.around(c.lane, c.lane.reservation())
-		dangers = safety.Encounters(s, limits)
+		dangers = safety.Encounters(s)
 	}
 	c.encounters.Store(&dangers)
 }

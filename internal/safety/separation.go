@@ -32,8 +32,8 @@ func conflict(c *airspace.Conflict, s *state.Snapshot, l Limits) *refusal {
 	other, home := &c.With, s.Position.Value.HomeAMSL()
 	sideways := c.Separation + c.Ours.Wide + c.Theirs.Wide
 	remedy := fmt.Sprintf("keep %.0f m to the side of %s", math.Ceil(float64(sideways)), other.Vehicle)
-	clear := geo.AMSL(c.Separation + c.Ours.Tall + c.Theirs.Tall)
-	over, under := geo.AboveHome(math.Ceil(float64(c.Theirs.High+clear-home)+0.5)), geo.AboveHome(math.Floor(float64(c.Theirs.Low-clear-home)-0.5))
+	layer := geo.AMSL(c.Separation + c.Ours.Tall + c.Theirs.Tall)
+	over, under := geo.AboveHome(math.Ceil(float64(c.Theirs.High+layer-home)+0.5)), geo.AboveHome(math.Floor(float64(c.Theirs.Low-layer-home)-0.5))
 	switch {
 	case c.Ours.From == c.Ours.To: // a change of height is what meets it
 	case over <= l.MaxAltitude:
@@ -104,7 +104,7 @@ var twinned = Rule{ID: "vehicle.duplicate", Refuses: "all but hold, land and ret
 	}}
 
 // Encounters lists the dangers from other aircraft to a vehicle in the air, by where they really are.
-func Encounters(s *state.Snapshot, l Limits) (dangers []Danger) {
+func Encounters(s *state.Snapshot) (dangers []Danger) {
 	own := s.Airspace.Own
 	p, located := s.Pose()
 	if own == nil || !located || !s.Flying() || !s.Connected() {

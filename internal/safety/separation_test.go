@@ -32,7 +32,7 @@ func asTraffic(in *Input) {
 	a.Others, a.Traffic = nil, a.Others
 }
 
-func heldBy(name string) change { return func(in *Input) { in.Holder = name } }
+func anothers(in *Input) { in.Holder = "ann" }
 
 var _ = cases(
 	verdict{"passing just clear", allowed, input(goTo(0, 60), among(hoverer(9.01, 30, 10)))},
@@ -46,12 +46,12 @@ var _ = cases(
 	verdict{"creeping past one that is too close", "airspace.conflict", input(goTo(0, 1), among(hoverer(6, 0, 10)))},
 	verdict{"a landing on it", allowed, input(action.Land{}, among(hoverer(0, 0, 3)))},
 	verdict{"into traffic", "airspace.traffic", input(goTo(0, 60), among(hoverer(0, 30, 10)), asTraffic)},
-	verdict{"another's vehicle", "lease.held", input(hop, heldBy("ann"))},
-	verdict{"holding another's vehicle", allowed, input(action.Hold{}, heldBy("ann"))},
-	verdict{"holding another's return", "lease.held", input(action.Hold{}, heldBy("ann"), mode(state.Return))},
-	verdict{"sending another's landing home", "lease.held", input(action.Return{}, heldBy("ann"), mode(state.Land))},
-	verdict{"landing another's return", allowed, input(action.Land{}, heldBy("ann"), mode(state.Return))},
-	verdict{"the operator's hold of it", allowed, input(action.Hold{}, heldBy("ann"), mode(state.Return), by(state.Operator))},
+	verdict{"another's vehicle", "lease.held", input(hop, anothers)},
+	verdict{"holding another's vehicle", allowed, input(action.Hold{}, anothers)},
+	verdict{"holding another's return", "lease.held", input(action.Hold{}, anothers, mode(state.Return))},
+	verdict{"sending another's landing home", "lease.held", input(action.Return{}, anothers, mode(state.Land))},
+	verdict{"landing another's return", allowed, input(action.Land{}, anothers, mode(state.Return))},
+	verdict{"the operator's hold of it", allowed, input(action.Hold{}, anothers, mode(state.Return), by(state.Operator))},
 	verdict{"one of two with one id", "vehicle.duplicate", input(hop, func(in *Input) { in.Twinned = true })},
 	verdict{"landing both of them", allowed, input(action.Land{}, func(in *Input) { in.Twinned = true })},
 )

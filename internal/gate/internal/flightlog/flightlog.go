@@ -23,12 +23,15 @@ const (
 	// goneAfter ends the flight of an autopilot that was last heard armed.
 	goneAfter  = 10 * time.Minute
 	flushEvery = time.Second
+	// batch is how many frames may wait before the next flush. Waking for each would cost more than writing it.
+	batch = 128
 )
 
 // Recorder records the flights on one link. A nil Recorder records nothing.
 type Recorder struct {
 	// queue holds pointers, so that its room costs a fleet little memory.
 	queue   chan *mavlink.Record
+	crowded chan struct{}
 	missed  atomic.Int64
 	closing sync.Once
 	stop    chan struct{}
@@ -54,7 +57,7 @@ func New(dir, vehicle string, log *slog.Logger) *Recorder {
 
 func start(f folder) *Recorder {
 	r := &Recorder{folder: f, queue: make(chan *mavlink.Record, maxQueued), armed: map[mavlink.Address]time.Time{},
-		stop: make(chan struct{}), done: make(chan struct{})}
+		crowded: make(chan struct{}, 1), stop: make(chan struct{}), done: make(chan struct{})}
 	go r.run()
 	return r
 }
@@ -69,6 +72,13 @@ func (r *Recorder) Observe(f mavlink.Frame, _ bool) {
 	case r.queue <- &mavlink.Record{Time: time.Now(), Frame: f}:
 	default:
 		r.missed.Add(1)
+	}
+	// A heartbeat may begin or end a flight.
+	if len(r.queue) >= batch || f.MsgID == mav.MsgHeartbeat {
+		select {
+		case r.crowded <- struct{}{}:
+		default:
+		}
 	}
 }
 
@@ -86,17 +96,22 @@ func (r *Recorder) run() {
 	defer tick.Stop()
 	for {
 		select {
-		case record := <-r.queue:
-			r.take(*record)
+		case <-r.crowded:
+			r.drain()
 		case now := <-tick.C:
+			r.drain()
 			r.tick(now)
 		case <-r.stop:
-			for range len(r.queue) {
-				r.take(*<-r.queue)
-			}
+			r.drain()
 			r.end()
 			return
 		}
+	}
+}
+
+func (r *Recorder) drain() {
+	for range len(r.queue) {
+		r.take(*<-r.queue)
 	}
 }
 

@@ -72,6 +72,10 @@ type Vehicle struct {
 	latest   map[heardKind]*Heard
 	journal  journal
 	lockstep lockstep
+
+	// routine is set by a change for which work in the background need not wake, and woken is the clock when it last did.
+	routine bool
+	woken   time.Duration
 }
 
 // Start begins to read the link, which it owns from now on.
@@ -108,7 +112,7 @@ func (v *Vehicle) run() {
 				v.marked()
 				continue
 			}
-			v.step(func() { v.receive(f) })
+			v.step(func() { v.receive(f); v.routine = v.isRoutine(f) })
 		case <-tick.C:
 			v.step(v.tick)
 			v.saveAnchor()
@@ -131,12 +135,20 @@ func (v *Vehicle) update(change func()) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.now.Now = time.Now()
+	v.routine = false
 	change()
-	if v.changed != nil {
+	if v.changed != nil && (!v.routine || v.lockstep.wanted) {
+		v.woken = v.now.Clock
 		close(v.changed)
 		v.changed = nil
 		v.lockstep.woke()
 	}
+}
+
+// isRoutine spares a fleet most of its wakings. What such a frame says is seen with the next position.
+func (v *Vehicle) isRoutine(f mavlink.Frame) bool {
+	const longest = 120 * time.Millisecond
+	return f.MsgID != mav.MsgGlobalPositionInt && f.MsgID != mav.MsgHeartbeat && v.now.Clock-v.woken < longest
 }
 
 func (v *Vehicle) tick() {
