@@ -44,7 +44,8 @@ type Event struct {
 
 // routine are the events of the audit log that are no cause for concern.
 var routine = []string{"order.done", "order.interrupted", "link.restored", "owner.released", "approval.approved", "approval.denied",
-	"envelope.approved", "envelope.revoked", "geofence.drawn", "geofence.mirrored", "vehicle.auto_disarmed", "task.started", "task.ended", "file.shared", "console.opened"}
+	"envelope.approved", "envelope.revoked", "geofence.drawn", "geofence.mirrored", "vehicle.auto_disarmed", "task.started", "task.ended", "file.shared",
+	"console.opened", "fleet.joined", "node.joined"}
 
 // EventOf words a record. It reports false for one that adds nothing to another.
 func EventOf(r audit.Entry) (Event, bool) {
