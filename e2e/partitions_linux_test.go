@@ -94,11 +94,11 @@ func (s *site) startNode(name string) {
 
 // cut drops a machine's packets without a word, in the given directions, until heal.
 func (s *site) cut(name string, hooks ...string) {
-	rules := "table inet cut {\n"
+	rules := []byte("table inet cut {\n")
 	for _, hook := range hooks {
-		rules += fmt.Sprintf("chain %s { type filter hook %[1]s priority 0; %.1[1]sifname wire drop; }\n", hook)
+		rules = fmt.Appendf(rules, "chain %s { type filter hook %[1]s priority 0; %.1[1]sifname wire drop; }\n", hook)
 	}
-	s.user.run("ip", s.machines[name].within("nft", "-f", s.write("cut.nft", []byte(rules+"}\n")))...)
+	s.user.run("ip", s.machines[name].within("nft", "-f", s.write("cut.nft", append(rules, "}\n"...)))...)
 }
 
 func (s *site) heal(name string) {

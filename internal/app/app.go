@@ -133,7 +133,7 @@ func (d *daemon) openStack() (err error) {
 	if d.Stack, err = Assemble(d.Settings, string(d.Dir), d.log); err != nil {
 		return err
 	}
-	d.closers = append(d.closers, d.Stack.Close, func() error {
+	d.closers = append(d.closers, d.Close, func() error {
 		d.door.notes.flush()
 		return nil
 	})

@@ -180,7 +180,9 @@ func TestASecondNodeWithOneCredentialIsRefused(t *testing.T) {
 	clone.stop(true)
 	first.stop(false)
 	f.answers("alpha", Command, Twin)
-	f.ask("alpha", "probe", Recover)
+	if rule, _ := f.ask("alpha", "probe", Recover); rule == "" {
+		t.Error("a recovery was carried out, with the first gone")
+	}
 	first.start()
 	first.awaitSeat()
 	f.answers("alpha", Command, "")

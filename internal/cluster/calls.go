@@ -172,6 +172,6 @@ func (c *calls) sweep() {
 // wait is for after life has ended.
 func (c *calls) wait() {
 	c.mu.Lock()
-	c.mu.Unlock() //nolint:gocritic,staticcheck // a begin that found it alive has now added its work
+	c.mu.Unlock() //nolint:staticcheck // a begin that found it alive has now added its work
 	c.work.Wait()
 }

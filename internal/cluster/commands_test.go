@@ -75,7 +75,7 @@ func TestACommandThatAPartitionHeldBackIsNeverRun(t *testing.T) {
 	if rule != Unanswered || !refusal.OutcomeUnknown {
 		t.Fatalf("got %+v; want an unknown outcome", refusal)
 	}
-	f.says(f.answers("alpha", Command, Unreachable), "out of contact", "nothing was sent")
+	f.answers("alpha", Command, Unreachable, "out of contact", "nothing was sent")
 	f.eventually("the hub's note", func() bool { return f.notes.count("alpha "+Unreachable) > 0 })
 	n.wire.set(true, true)
 	f.answers("alpha", Command, "")
@@ -121,8 +121,8 @@ func TestAWrongClockOrReleaseRefusesCommandsButNoRecovery(t *testing.T) {
 	})
 	old := f.node("old", func(n *testNode) { n.options.release = "0.0.9" })
 	f.node("good")
-	f.says(f.answers("slow", Command, WrongClock), "the clock of node slow is 43", "nothing was sent")
-	f.says(f.answers("old", Command, WrongVersion), "node old runs mavgate 0.0.9", "nothing was sent")
+	f.answers("slow", Command, WrongClock, "the clock of node slow is 43", "nothing was sent")
+	f.answers("old", Command, WrongVersion, "node old runs mavgate 0.0.9", "nothing was sent")
 	slow.awaitStanding(WrongClock)
 	old.awaitStanding(WrongVersion)
 	for _, vehicle := range []string{"slow", "old"} {

@@ -138,15 +138,16 @@ func (f *testFleet) ask(vehicle, op string, class Class) (string, *fault.Fault) 
 	return fault.From(err).Rule, fault.From(err)
 }
 
-// answers repeats a request until it ends with rule, and gives the fault.
-func (f *testFleet) answers(vehicle string, class Class, rule string) (refusal *fault.Fault) {
+// answers repeats a request until it ends with rule, and a cause that has each of says.
+func (f *testFleet) answers(vehicle string, class Class, rule string, says ...string) {
+	var refusal *fault.Fault
 	f.Helper()
 	f.eventually(vehicle+" to answer "+rule, func() bool {
 		var got string
 		got, refusal = f.ask(vehicle, "probe", class)
 		return got == rule
 	})
-	return refusal
+	f.says(refusal, says...)
 }
 
 func (f *testFleet) says(err error, parts ...string) {

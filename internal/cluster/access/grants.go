@@ -9,8 +9,10 @@ import (
 
 // Subjects, each of which ends with the name of a node.
 const (
-	// To carries what the hub says to a node, and From what a node says to the hub.
-	To, From = "mavgate.to.", "mavgate.from."
+	// To carries what the hub says to a node.
+	To = "mavgate.to."
+	// From carries what a node says to the hub.
+	From = "mavgate.from."
 	// Near carries a node's positions to the other nodes.
 	Near = "mavgate.near."
 	// Audit carries a node's records into AuditStream.
