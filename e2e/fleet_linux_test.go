@@ -96,18 +96,21 @@ func TestVehiclesShareALinkAndTwoWithOneIDAreRefusedAlone(t *testing.T) {
 
 // hover launches all, and sets each to send about 50 messages a second.
 func (s *swarm) hover() {
-	s.eventually("all are in the air", func() bool {
+	for began := time.Now(); ; time.Sleep(time.Second) {
 		var grounded []string
 		for i, vehicle := range s.sims {
-			if !vehicle.Truth().Armed && len(grounded) < 100 {
+			if !vehicle.Truth().Armed {
 				grounded = append(grounded, strconv.Quote(fmt.Sprint("v", i)))
 			}
 		}
-		if grounded != nil {
-			s.tool("takeoff_all", `{"altitude_m": 5, "confirm": true, "vehicles": [`+strings.Join(grounded, ",")+`]}`)
+		if grounded == nil {
+			break
 		}
-		return grounded == nil
-	})
+		r := s.tool("takeoff_all", `{"altitude_m": 5, "confirm": true, "vehicles": [`+strings.Join(grounded, ",")+`]}`)
+		if time.Since(began) > 5*patience {
+			s.Fatalf("%d vehicles did not take off: %.600s", len(grounded), fmt.Sprint(r))
+		}
+	}
 	time.Sleep(10 * time.Second)
 	for i, vehicle := range s.sims {
 		rates := map[uint32]float32{mav.MsgGlobalPositionInt: 10, mav.MsgAttitude: 50}
