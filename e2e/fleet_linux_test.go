@@ -96,10 +96,10 @@ func TestVehiclesShareALinkAndTwoWithOneIDAreRefusedAlone(t *testing.T) {
 
 // hover launches all, and sets each to send about 50 messages a second.
 func (s *swarm) hover() {
-	for began := time.Now(); ; time.Sleep(time.Second) {
+	for began := time.Now(); ; time.Sleep(5 * time.Second) {
 		var grounded []string
 		for i, vehicle := range s.sims {
-			if !vehicle.Truth().Armed {
+			if !vehicle.Truth().InAir {
 				grounded = append(grounded, strconv.Quote(fmt.Sprint("v", i)))
 			}
 		}
@@ -161,7 +161,7 @@ func (s *swarm) holdAll() (slowest time.Duration) {
 	for i := range s.stopped {
 		at := s.stopped[i].Load()
 		if at == 0 {
-			s.Fatalf("v%d got no command", i)
+			s.Fatalf("v%d got no command: %+v", i, s.sims[i].Truth())
 		}
 		slowest = max(slowest, time.Unix(0, at).Sub(began))
 	}
@@ -176,7 +176,9 @@ func BenchmarkFleet(b *testing.B) {
 			for b.Loop() {
 				s := newSwarm(b, size, 1)
 				s.hover()
-				s.tool("move_formation", `{"north_m": 40, "speed_m_s": 1}`)
+				if r := s.tool("move_formation", `{"north_m": 40, "speed_m_s": 1}`); r.at("status") != "running" {
+					b.Logf("they hover, since the formation did not start: %.300s", fmt.Sprint(r.at("error"), r.at("detail")))
+				}
 				frames, began := s.frames(), time.Now()
 				before, _ := s.usage()
 				time.Sleep(window)
