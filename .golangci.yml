@@ -57,6 +57,9 @@ linters:
     rules:
       - path: _test\.go
         linters: [gosec]
+      # Such a function fits a signature that is not its own.
+      - text: result 0 \(error\) is always nil
+        linters: [unparam]
       # A function that a file calls as `var _ = ...` to declare its part must return something.
       - text: result 0 \((bool|int)\) is never used
         linters: [unparam]

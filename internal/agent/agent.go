@@ -42,8 +42,9 @@ type loop struct {
 
 // run works through the task, and in a chat through each message after it.
 func (l *loop) run(ctx context.Context) harness.Outcome {
-	for task, more := l.Task, true; ; {
+	for task := l.Task; ; {
 		if task == "" && l.Next != nil {
+			var more bool
 			if task, more = l.listen(ctx); !more {
 				return l.end(ctx, context.Cause(ctx))
 			}

@@ -26,9 +26,10 @@ func reportHeld(b *testing.B, when string) {
 func BenchmarkADayOfFlying(b *testing.B) {
 	for b.Loop() {
 		k, call := assembled(b, "ardupilot")
-		flights := 0
-		for _, hours := range []time.Duration{2, 12, 24} {
-			for ; k.Sims[0].Truth().Time < hours*time.Hour; flights++ {
+		flights, pace := 0, time.Tick(450*time.Millisecond) // a caller may give five commands a second
+		for _, hours := range []int{2, 12, 24} {
+			for ; k.Sims[0].Truth().Time.Hours() < float64(hours); flights++ {
+				<-pace
 				k.Sims[0].SetBattery(100)
 				flySquare(b, call, 130)
 			}

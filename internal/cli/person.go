@@ -37,7 +37,7 @@ type person struct {
 // atTerminal is stricter than isTerminal, which takes /dev/null for one.
 func atTerminal(stream any) bool {
 	f, ok := stream.(*os.File)
-	return ok && term.IsTerminal(int(f.Fd())) //nolint:gosec // a descriptor fits an int
+	return ok && term.IsTerminal(int(f.Fd()))
 }
 
 func newPerson(stdin io.Reader, s *screen) *person {

@@ -45,7 +45,7 @@ func TestAStalledReaderDoesNotStallARun(t *testing.T) {
 }
 
 func TestOnlyAYesTypedAfterTheQuestionAgreesToALaunch(t *testing.T) {
-	for typed, want := range map[string]bool{"y\n": true, " YES \n": true, "\n": false, "yeah\n": false, "": false} {
+	for typed, want := range map[string]bool{"y\n": true, "YES\r\n": true, "\n": false, "yeah\n": false, "": false} {
 		synctest.Test(t, func(t *testing.T) {
 			keys, keyboard := io.Pipe()
 			p := newPerson(keys, newScreen(io.Discard))

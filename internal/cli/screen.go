@@ -65,7 +65,7 @@ func newScreen(w io.Writer) *screen {
 	if f, ok := w.(*os.File); ok && atTerminal(w) && os.Getenv("TERM") != "dumb" {
 		s.coloured = os.Getenv("NO_COLOR") == ""
 		s.width = func() int {
-			width, _, _ := term.GetSize(int(f.Fd())) //nolint:gosec // a descriptor fits an int
+			width, _, _ := term.GetSize(int(f.Fd()))
 			return max(width, 20)
 		}
 	}

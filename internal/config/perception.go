@@ -13,7 +13,7 @@ import (
 
 const (
 	defaultPersonDistance geo.Meters = 5
-	widestPersonDistance             = 200
+	widestPersonDistance  float64    = 200
 	noisiestMask                     = 50
 
 	// The values of --scene that are no file.

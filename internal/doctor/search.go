@@ -75,7 +75,7 @@ func (w Search) run(ctx context.Context, key []byte) []heard {
 			return hearURL(ctx, place, key)
 		}
 		for _, baud := range usualBauds {
-			if h = hearURL(ctx, fmt.Sprintf("serial://%s:%d", place, baud), key); h.vehicle != nil || h.problem != "" {
+			if h = hearURL(ctx, fmt.Sprint("serial://", place, ":", baud), key); h.vehicle != nil || h.problem != "" {
 				break
 			}
 		}

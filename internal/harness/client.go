@@ -92,7 +92,7 @@ func use[R any](ctx context.Context, c *Client, exchange func(*mcp.ClientSession
 			c.broken.Store(true)
 			return r, err
 		}
-		go c.current.Swap(session).Close() //nolint:errcheck // it is broken already, and may take its time
+		go c.current.Swap(session).Close() // it is broken already, and may take its time
 	}
 	session := c.current.Load()
 	if r, err = exchange(session); (errors.Is(err, mcp.ErrConnectionClosed) || errors.Is(err, mcp.ErrSessionMissing)) && session == c.current.Load() {

@@ -29,7 +29,7 @@ func ReadTrace(path string) ([]Event, error) {
 	case info.Size() > maxTrace:
 		return nil, fmt.Errorf("%s is over %d MiB, which is too large for a trace", path, maxTrace>>20)
 	}
-	file, err := os.Open(path) //nolint:gosec // the user's own choice
+	file, err := os.Open(path)
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the trace: %w", err)
 	}

@@ -101,15 +101,16 @@ func (r *chatReader) whole(data []byte) error {
 }
 
 func (r *chatReader) addWords(d *chatDelta) {
-	text := textOf(d.Content)
+	parts := []string{textOf(d.Content)}
 	for _, data := range listOf(d.Content) { // Mistral's reasoning models send parts
 		part := parseNode(data)
-		text += textOf(part.get("text"))
+		parts = append(parts, textOf(part.get("text")))
 		for _, thought := range listOf(part.get("thinking")) {
 			r.reasoningKey = inContent
 			r.reasoning.WriteString(textOf(parseNode(thought).get("text")))
 		}
 	}
+	text := strings.Join(parts, "")
 	r.text.WriteString(text)
 	r.say(text)
 	r.refusal.WriteString(d.Refusal)

@@ -50,9 +50,7 @@ func complaintIn(data []byte) *complaint {
 		Type  any
 		Error json.RawMessage
 	}
-	if json.Unmarshal(data, &body) != nil {
-		return nil
-	}
+	_ = json.Unmarshal(data, &body) // what is no JSON holds no complaint
 	switch {
 	case present(body.Error):
 		return readComplaint(body.Error)

@@ -56,7 +56,7 @@ func (c *client) send(ctx context.Context, method, address string, body []byte, 
 	if c.key != "" {
 		c.provider.format.authorise(req.Header, string(c.key))
 	}
-	resp, err := c.http.Do(req) //nolint:gosec // the operator names the server
+	resp, err := c.http.Do(req)
 	if err != nil {
 		return withoutAddress(err)
 	}
@@ -139,20 +139,21 @@ func readEvents(body *bufio.Reader, r reader) error {
 	var data []byte
 	for {
 		line, readErr := body.ReadBytes('\n')
-		if readErr != nil && !errors.Is(readErr, io.EOF) {
+		ended := errors.Is(readErr, io.EOF)
+		if readErr != nil && !ended {
 			return readErr
 		}
 		line = bytes.TrimSpace(line)
 		if rest, ok := bytes.CutPrefix(line, []byte("data:")); ok {
 			data = append(append(data, rest...), '\n')
 		}
-		if len(data) > 0 && (len(line) == 0 || readErr != nil) {
+		if len(data) > 0 && (len(line) == 0 || ended) {
 			if last, err := dispatch(bytes.TrimSpace(data), r); last || err != nil {
 				return err
 			}
 			data = nil
 		}
-		if readErr != nil {
+		if ended {
 			return nil
 		}
 	}

@@ -50,7 +50,7 @@ type PlanCheck struct {
 }
 
 // PlanProblem is why a step would be refused. Step counts from 1, and is 0 for the plan as a whole.
-type PlanProblem struct {
+type PlanProblem struct { //nolint:errname // part of a report, and never returned as an error
 	Step int    `json:"step"`
 	Tool string `json:"tool,omitempty"`
 	fault.Fault

@@ -99,8 +99,9 @@ func (w *planWalk) foresee(ctx context.Context, t *tool, in *invocation) (gate.V
 	case t.Tier == action.Read:
 		return gate.Verdict{}, nil
 	}
-	request, fixed, err := in.request(), false, error(nil)
-	if request.Action, fixed, err = w.actionOf(ctx, t, in); err != nil || request.Action == nil {
+	request := in.request()
+	a, fixed, err := w.actionOf(ctx, t, in)
+	if request.Action = a; err != nil || a == nil {
 		return gate.Verdict{Partial: true}, err
 	}
 	return w.forecast.Try(request, fixed), nil

@@ -44,7 +44,7 @@ func (w web) fetch(ctx context.Context, to *live) error {
 		return nil
 	}}
 	asked := time.Now()
-	resp, err := client.Do(req) //nolint:gosec // the operator names the camera
+	resp, err := client.Do(req)
 	if e, ok := errors.AsType[*url.Error](err); ok {
 		return e.Err
 	} else if err != nil {

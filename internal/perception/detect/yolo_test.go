@@ -66,6 +66,15 @@ func save(t testing.TB, name, content string) string {
 	return path
 }
 
+func bestOverlap(b vision.Box, among []vision.Box) (best float64) {
+	for _, other := range among {
+		if other.Label == b.Label {
+			best = max(best, overlap(b, other))
+		}
+	}
+	return best
+}
+
 // Another scaler moves the numbers, so only the confident boxes of each side must be among the other's.
 func TestTheRealModelFindsTheExpectedBoxes(t *testing.T) {
 	const confident, sameObject = 0.5, 0.7
@@ -93,12 +102,7 @@ func TestTheRealModelFindsTheExpectedBoxes(t *testing.T) {
 		}
 		for side, lists := range [][2][]vision.Box{{want, got}, {got, want}} {
 			for _, b := range lists[0] {
-				best := 0.0
-				for _, other := range lists[1] {
-					if other.Label == b.Label {
-						best = max(best, overlap(b, other))
-					}
-				}
+				best := bestOverlap(b, lists[1])
 				if b.Confidence >= confident && best < sameObject {
 					t.Errorf("%s: %+v is %s; the best overlap is %.2f", name, b, []string{"missed", "invented"}[side], best)
 				}

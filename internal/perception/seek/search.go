@@ -75,7 +75,7 @@ func (h *hunt) run(ctx context.Context) (none gate.Finding, _ error) {
 	h.posts = lattice(h.radius, min(h.reach(h.height), h.radius)/2)
 	h.looked = func(c *project.Camera) { h.see(c, h.reach(c.Height)) }
 	h.looked(h.camera)
-	here := h.area.spot(h.station.LatLon)
+	here := h.spot(h.station.LatLon)
 	post, more := here, true
 	if away, _ := here.from(spot{}); away > h.radius {
 		post, more = h.nextPost()
@@ -143,7 +143,7 @@ func (h *hunt) nextPost() (best spot, ok bool) {
 		// Fewer cells than one in so many are not worth a stop.
 		scrap = 200
 	)
-	s, limits, here := h.Snapshot(), h.Limits(), h.area.spot(h.station.LatLon)
+	s, limits, here := h.Snapshot(), h.Limits(), h.spot(h.station.LatLon)
 	var blind, most geo.Meters
 	if !h.eye.Mount.Gimbal {
 		blind = h.blind()

@@ -9,7 +9,8 @@ import (
 
 // The camera: a pinhole with square pixels and its axis through the middle of the picture.
 const (
-	Width, Height = 640, 480
+	Width  = 640
+	Height = 480
 	// FieldOfView is from side to side, in degrees.
 	FieldOfView = 90
 	// DepthRange is how far depth is measured, in metres.
