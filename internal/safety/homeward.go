@@ -28,6 +28,13 @@ func ownReturnUnfit(s *state.Snapshot, l Limits) bool {
 		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)
 }
 
+// returnGrazesCeiling reports whether PX4's own return may climb through the ceiling. It counts from a home that jumps
+// with single GPS samples, where mavgate's legs count from a steadied one.
+func returnGrazesCeiling(s *state.Snapshot, l Limits) bool {
+	const homeJumps geo.Meters = 2
+	return s.Identity.Firmware == "px4" && l.MaxAltitude.Over(s.Settings.ReturnHeight.Value) < homeJumps && !l.waives(WaiveReturnHeight)
+}
+
 // MustStopToPlan reports whether a return has to begin with a stop, because what is known now cannot show
 // that the autopilot's own is safe: reports are missing, or the vehicle is moving with a zone near its way home.
 func MustStopToPlan(s *state.Snapshot, l Limits) bool {
@@ -64,7 +71,7 @@ func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	}
 
 	set := s.Settings
-	way := WayHome{Land: ownReturnUnfit(s, l)}
+	way := WayHome{Land: ownReturnUnfit(s, l) || returnGrazesCeiling(s, l)}
 	if !way.Land {
 		route = route[:len(route)-1]
 	}

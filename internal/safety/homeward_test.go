@@ -34,6 +34,7 @@ func TestALedReturnKeepsToTheLimits(t *testing.T) {
 		{"round a zone, from higher up", all(tower, height(30)), false, 30, 5},
 		{"round a zone, from above the ceiling", all(tower, height(70)), false, 50, 5},
 		{"too high", returnsAt(above[geo.AboveHome](50)), true, 50, 5},
+		{"at the ceiling, on PX4", all(returnsAt(50), func(in *Input) { in.State.Identity.Firmware = "px4" }), true, 50, 5},
 		{"too fast", func(in *Input) { in.Limits.MaxSpeed = 3 }, true, 15, 3},
 		{"bound for the stored mission", all(tower, func(in *Input) { in.State.Settings.ReturnStrays = setting(true) }), true, 15, 5},
 		{"bound for a rally point", all(tower, func(in *Input) { in.State.Settings.Rally = setting(true) }), true, 15, 5},

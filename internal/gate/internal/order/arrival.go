@@ -17,7 +17,9 @@ const (
 	tightSpeed, looseSpeed geo.Speed = 0.35, 1
 	// An axis with less than negligible to cover is only being kept.
 	negligible geo.Meters = 0.5
-	loosest    geo.Meters = 1.5
+	// Gusts and the estimate's noise keep a hovering vehicle no closer than this.
+	closest geo.Meters = 0.6
+	loosest geo.Meters = 1.5
 )
 
 type tolerance struct{ tight, loose geo.Meters }
@@ -26,7 +28,7 @@ func toleranceFor(way geo.Meters) tolerance {
 	if way < negligible {
 		return tolerance{tight: 1, loose: loosest}
 	}
-	return tolerance{tight: min(way/5, 0.5), loose: min(way/2, loosest)}
+	return tolerance{tight: min(way/5, 0.5), loose: min(max(way/2, closest), loosest)}
 }
 
 type arrival struct {

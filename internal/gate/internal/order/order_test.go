@@ -55,6 +55,7 @@ func TestOrdersThatGoWrong(t *testing.T) {
 		says, asks string
 	}{
 		{"a 1 m move is not over before it starts", northward(1, 0), func(*moment, float64) {}, failed, 20, "no headway", "hold"},
+		{"a target within the noise is no stall", northward(0.55, 0), func(*moment, float64) {}, done, 5, "arrived, 0.", ""},
 		{"passing through is not arriving", northward(10, 0), func(m *moment, t float64) { m.north, m.speed = geo.Meters(min(t*2, 30)), 2 }, failed, 25, "no headway", "hold"},
 		{"a slow goto is no stall", northward(30, 0), func(m *moment, t float64) { m.north = geo.Meters(min(t/2, 30)) }, done, 59, "arrived", ""},
 		{"a turn that does not come", northward(0, 90), func(*moment, float64) {}, failed, 20, "heading 0 and not 90", "goto_location goto_location"},
