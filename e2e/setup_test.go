@@ -57,7 +57,7 @@ func TestHostSettingsAndCompletion(t *testing.T) {
 	u.contains(u.start("hosts").exits(0).stdout.String(), "[mcp_servers.mavgate]", "--sim", "mcpServers")
 	u.start("hosts", "cursr").exits(2, "did you mean cursor")
 
-	for line, want := range map[string]string{"mavgate doc": "doctor\n", "mavgate call takeo": "takeoff\n", "mavgate serve --max-al": "--max-altitude\n"} {
+	for line, want := range map[string]string{"mavgate doc": "doctor\n", "mavgate call goto_off": "goto_offset\n", "mavgate serve --max-al": "--max-altitude\n"} {
 		cmd := u.command()
 		cmd.Env = append(cmd.Env, "COMP_LINE="+line)
 		if got := u.launch(cmd).exits(0).stdout.String(); got != want {

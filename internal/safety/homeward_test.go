@@ -13,7 +13,7 @@ func plan(changes ...change) (Input, WayHome) {
 
 func TestTheAutopilotsOwnReturnServesWhenItIsFitOrNothingIsKnown(t *testing.T) {
 	for name, c := range map[string]change{
-		"a clear way": all(), "beside a zone": all(tower, at(60, 60)), "at the ceiling": returnsAt(50), "too high, but waived": all(returnsAt(90), waive(WaiveReturnHeight)),
+		"a clear way": all(), "beside a zone": all(tower, at(60, 60)), "at the ceiling": all(returnsAt(50), func(in *Input) { in.State.Identity.Firmware = "ardupilot" }), "too high, but waived": all(returnsAt(90), waive(WaiveReturnHeight)),
 		"lost": all(tower, lost), "a stale position": all(tower, oldPosition), "no home": all(tower, noHome), "silent": all(tower, silent),
 	} {
 		if _, way := plan(c); len(way.Legs) > 0 || way.Land || way.Problem != "" {
