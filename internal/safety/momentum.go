@@ -153,10 +153,27 @@ func WithStops(waypoints []action.Waypoint, s *state.Snapshot, l Limits) []actio
 		clearance, _ := whole.Clearance(w.LatLon)
 		climb := min(max(w.Height.Over(from.Height), -levelling), levelling)
 		top := w.Height.Raised(climb)
-		w.Stop = swings || clearance < l.Margin+cut || geo.Abs(climb) > straightUp && (top > l.MaxAltitude || top < l.MinAltitude)
+		w.Stop = swings || tight(from, w.Point, next.Point) || clearance < l.Margin+cut || geo.Abs(climb) > straightUp && (top > l.MaxAltitude || top < l.MinAltitude)
 		from = w.Point
 	}
 	return waypoints
+}
+
+// tight reports whether a corner is so small that an autopilot, which takes a waypoint as reached from 2 m off, would leave it out.
+func tight(from, at, to state.Point) bool {
+	const (
+		radius    = 4.5 // metres, of the widest curve that is so
+		shortest  = 0.75
+		slightest = 0.3 // radians
+	)
+	in, out := from.Apart(at), at.Apart(to)
+	leg := float64(min(in, out))
+	if leg < shortest || leg > radius*math.Pi {
+		return false
+	}
+	across := from.Apart(to)
+	turn := math.Acos(min(max(float64((across*across-in*in-out*out)/(2*in*out)), -1), 1))
+	return turn > slightest && leg < radius*turn
 }
 
 // Skimming reports whether a landing begun now could reach the ground before the vehicle has slowed down.

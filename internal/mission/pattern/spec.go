@@ -32,7 +32,7 @@ const (
 	maxSides  = 100
 
 	shortest       geo.Meters = 1
-	smallestRadius geo.Meters = 3
+	smallestRadius geo.Meters = 2
 	// longest keeps a pattern where a flat map holds.
 	longest geo.Meters = 20e3
 )
