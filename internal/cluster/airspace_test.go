@@ -5,8 +5,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"mavgate/internal/airspace"
 	"mavgate/internal/fault"
@@ -123,6 +126,128 @@ func TestANodeThatIsCutOffTakesNoAirspaceAndKeepsItsWayHome(t *testing.T) {
 	}
 	alpha.wire.set(true, true)
 	bravo.awaitSight("alpha", func(r airspace.Reservation) bool { return len(r.Wanted) == 1 && !r.Unchecked })
+}
+
+// A return that begins after the corridor was checked, and before its node has heard of that, comes first.
+func TestACorridorYieldsToAReturnThatBeganMeanwhile(t *testing.T) {
+	for _, legs := range []int{1, maxSightedLegs + 1} {
+		t.Run(fmt.Sprint(legs, " legs"), func(t *testing.T) {
+			f := newFleet(t)
+			alpha, bravo := f.node("alpha"), f.node("bravo")
+			out, other := alpha.hovering(at(100, 0, 20), at(0, 0, 0)), bravo.hovering(at(50, -50, 20), at(50, -50, 0))
+			home := going(out, at(0, 0, 20))
+			home.Wanted = slices.Repeat(home.Wanted, legs)
+			bravo.sky.Report(other)
+			for raced := false; !raced; { // a loaded machine may refuse the corridor before it is stored
+				alpha.sky.Report(out)
+				bravo.awaitSight("alpha", func(r airspace.Reservation) bool { return !r.Moving && !r.Unchecked })
+				alpha.awaitSight("bravo", func(r airspace.Reservation) bool { return !r.Moving && !r.Unchecked })
+				resume, err := alpha.sky.takeTurn(t.Context()) // so that it does not read the stream
+				f.must(err)
+				before, verdict := bravo.known(), make(chan error, 1)
+				go func() { verdict <- bravo.sky.Reserve(t.Context(), going(other, at(50, 50, 20))) }()
+				f.eventually("the corridor to be stored", func() bool { return bravo.known() != before || len(verdict) > 0 })
+				raced = len(verdict) == 0 && alpha.sky.Claim(home) == nil
+				resume()
+				if <-verdict == nil && raced {
+					t.Fatal("bravo may cross the return of alpha")
+				}
+			}
+			if r, _ := bravo.sky.table.Get("bravo"); len(r.Wanted) != 0 {
+				t.Errorf("bravo keeps the corridor that it was refused: %+v", r)
+			}
+		})
+	}
+}
+
+func (n *testNode) known() mark {
+	n.sky.mu.Lock()
+	defer n.sky.mu.Unlock()
+	return n.sky.known
+}
+
+func TestAVehicleOnALongMissionIsStillAWitness(t *testing.T) {
+	f := newFleet(t)
+	alpha, bravo := f.node("alpha"), f.node("bravo")
+	out := alpha.hovering(at(100, 0, 20), at(0, 0, 0))
+	out.Legs = slices.Repeat(out.Legs, maxSightedLegs+1)
+	alpha.sky.Report(out)
+	bravo.awaitSight("alpha", anyhow)
+	across := going(bravo.hovering(at(50, -50, 40), at(50, -50, 0)), at(50, 50, 40))
+	f.eventually("the crossing", func() bool { return bravo.reserve(across) == nil })
+}
+
+func TestARestartKeepsACorridorUntilItsVehicleIsAtRest(t *testing.T) {
+	f := newFleet(t)
+	van, watcher := f.unjoined(f.credential("van", "van", "sibling")), f.node("watcher")
+	pad := at(0, 0, 0)
+	f.eventually("the corridor", func() bool { return van.reserve(going(van.hovering(at(0, 0, 20), pad), at(200, 0, 20))) == nil })
+	across := func(vehicle string) airspace.Reservation {
+		r := going(van.hovering(at(150, -50, 20), at(150, -50, 0)), at(150, 50, 20))
+		r.Vehicle = vehicle
+		return r
+	}
+	closed := func(when string) {
+		t.Helper()
+		for vehicle, n := range map[string]*testNode{"sibling": van, "watcher": watcher} {
+			if c := n.reserve(across(vehicle)); c == nil || c.With.Vehicle != "van" {
+				t.Fatalf("%s, %s may cross the corridor: %v", when, vehicle, c)
+			}
+		}
+	}
+	restart := func() {
+		van.stop(false)
+		van.start()
+	}
+	flyingOn := func(east geo.Meters) airspace.Reservation {
+		r := van.hovering(at(east, 0, 20), pad)
+		r.Moving = true
+		return r
+	}
+	seenAt := func(r airspace.Reservation) {
+		watcher.awaitSight("van", func(seen airspace.Reservation) bool { return seen.At == r.At && !seen.Unchecked })
+	}
+
+	restart()
+	closed("with the link still down")
+	closed("after a refusal")
+	van.sky.Report(flyingOn(20))
+	seenAt(flyingOn(20))
+	closed("after the first position")
+
+	restart()
+	van.sky.Report(flyingOn(40)) // before the stream has been read
+	seenAt(flyingOn(40))
+	closed("after a second restart")
+
+	van.sky.Report(van.hovering(at(60, 0, 20), pad))
+	f.eventually("the room to come free", func() bool { return watcher.reserve(across("watcher")) == nil })
+}
+
+func TestAnInheritanceIsSpentByRestAlone(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		for name, c := range map[string]struct {
+			r     airspace.Reservation
+			speed geo.Meters
+			spent bool
+		}{
+			"hovering":       {airspace.Reservation{Doing: "hovering"}, 0, true},
+			"landed":         {airspace.Reservation{Doing: "on the ground", Grounded: true}, 0, true},
+			"creeping":       {airspace.Reservation{Doing: "hovering"}, 0.5, false},
+			"out of contact": {airspace.Reservation{Doing: "out of contact"}, 0, false},
+		} {
+			var i inheritance
+			spent := false
+			for second := range 20 {
+				c.r.At = at(geo.Meters(second)*c.speed, 0, 20)
+				spent = spent || i.spent(&c.r, 5*time.Second)
+				time.Sleep(time.Second)
+			}
+			if spent != c.spent {
+				t.Errorf("%s: spent is %t", name, spent)
+			}
+		}
+	})
 }
 
 func TestRoomIsFreedOnlyByALandedNodeOrARevocation(t *testing.T) {

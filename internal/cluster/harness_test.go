@@ -121,8 +121,8 @@ func (f *testFleet) Reported(string, []string, Report) {}
 func (f *testFleet) Copied(audit.Entry)                {}
 func (f *testFleet) Note(vehicle, kind, _ string)      { f.notes.add(vehicle + " " + kind) }
 
-func (f *testFleet) credential(name string) (c *access.Credential) {
-	f.must(f.roster.Add(f.Context(), name, nil, func(data []byte) (err error) {
+func (f *testFleet) credential(name string, vehicles ...string) (c *access.Credential) {
+	f.must(f.roster.Add(f.Context(), name, vehicles, func(data []byte) (err error) {
 		c, err = access.ParseCredential(data)
 		return err
 	}))

@@ -33,13 +33,24 @@ func (s *sky) sync(ctx context.Context) {
 		s.mu.Lock()
 		v := *s.own[id]
 		s.mu.Unlock()
-		if stored := s.ledger.entries[id]; !v.asking && v.latest != nil && (stored.Reservation == nil || differ(stored.Reservation, v.latest)) {
+		switch stored := s.ledger.entries[id]; {
+		case v.asking && stored.Revision != v.revision:
+			continue
+		case !v.asking && v.latest != nil && (stored.Reservation == nil || differ(stored.Reservation, v.latest)):
 			if _, err := s.ledger.put(ctx, id, s.node.holding(v.latest, v.revision), false); err != nil {
 				return // the next round tries again
 			}
 		}
+		s.vouch(id)
 	}
 	s.advance()
+}
+
+// vouch notes that the ledger holds all of a vehicle's room. The caller has the turn.
+func (s *sky) vouch(vehicle string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.own[vehicle].vouched = s.known
 }
 
 // differ reports whether the stream must hear of a change. Progress along a leg goes only into sightings: the stored
@@ -100,7 +111,7 @@ func (s *sky) sit(ctx context.Context) error {
 		}
 	}
 	for _, id := range vacant {
-		// What an earlier run held stands until the gate has heard from the vehicle.
+		// What an earlier run held stands; see [inheritance].
 		if _, err := s.ledger.put(ctx, id, n.holding(s.ledger.entries[id].Reservation, 0), false); err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -24,6 +25,8 @@ type sighting struct {
 	At          airspace.Point        `json:"at"`
 	Revision    uint64                `json:"revision"`
 	Reservation *airspace.Reservation `json:"reservation,omitempty"`
+	// Knows stands in for the node's while the reservation is left out: what the vehicle took before then is in the stream.
+	Knows *mark `json:"knows,omitempty"`
 }
 
 // otherVehicle is the latest word of another node's vehicle, from the stream or from a sighting.
@@ -31,6 +34,8 @@ type otherVehicle struct {
 	holding
 	heard time.Time
 	knows mark
+	// abridged is set when its last sighting left the reservation to the stream.
+	abridged bool
 	// silent is set when it is not heard although NATS is. To a node that is itself cut off, the others stay as they were.
 	silent bool
 }
@@ -42,6 +47,7 @@ func (s *sky) learn(id string, h holding) {
 	other := s.others[id]
 	switch {
 	case s.own[id] != nil:
+		s.inherit(id, h)
 		return
 	case h.Left && !h.unreadable:
 		delete(s.others, id)
@@ -87,7 +93,8 @@ func (s *sky) hear(node string, data []byte) {
 		if other == nil || other.Node != node || other.Run != m.Run || !usable(id, seen.Reservation) {
 			continue
 		}
-		other.heard, other.knows, other.silent = time.Now(), m.Knows, false
+		other.heard, other.knows, other.silent = time.Now(), *cmp.Or(seen.Knows, &m.Knows), false
+		other.abridged = seen.Reservation == nil
 		if seen.Reservation != nil && seen.Revision > other.Revision {
 			other.Reservation, other.Revision = seen.Reservation, seen.Revision
 		} else if other.Reservation != nil {
@@ -137,13 +144,18 @@ func (s *sky) look(connected bool) (m *sightings, flying bool) {
 	}
 	m = &sightings{header: ownHeader(), Run: s.node.identity.Run, Knows: s.known, Vehicles: map[string]sighting{}}
 	for id, v := range s.own {
-		r := v.latest
-		if r == nil {
+		if v.latest == nil {
 			continue
 		}
+		if v.inherited != nil && !v.asking { // the gate says nothing of a vehicle at rest
+			s.keep(*v.reported)
+		}
+		r := v.latest
 		seen := sighting{At: r.At, Revision: v.revision}
 		if !v.asking && len(r.Legs)+len(r.Wanted) <= maxSightedLegs {
 			seen.Reservation = r
+		} else {
+			seen.Knows = new(v.vouched)
 		}
 		m.Vehicles[id], flying = seen, flying || v.asking || !parked(r)
 	}

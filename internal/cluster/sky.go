@@ -44,8 +44,12 @@ type mark struct {
 func (m mark) covers(other mark) bool { return m.Epoch == other.Epoch && m.Seq >= other.Seq }
 
 type ownVehicle struct {
-	latest   *airspace.Reservation
-	revision uint64
+	// reported is the gate's last word, and latest is that with what is inherited.
+	reported, latest *airspace.Reservation
+	revision         uint64
+	inherited        *inheritance
+	// vouched is how much of the ledger was known when that last held all the vehicle's room.
+	vouched mark
 	// asking is set while the ledger may hold more than latest does.
 	asking bool
 }
@@ -68,7 +72,6 @@ func noAirspace(why string) *fault.Fault {
 func (s *sky) Report(r airspace.Reservation) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.table.Report(r)
 	s.keep(r)
 }
 
@@ -90,12 +93,17 @@ func (s *sky) Near(r airspace.Reservation) []airspace.Reservation { return s.tab
 
 func (s *sky) keep(r airspace.Reservation) {
 	v := s.own[r.Vehicle]
-	v.latest = &r
+	if v.inherited != nil && v.inherited.spent(&r, s.node.timing.silence) {
+		v.inherited = nil
+	}
+	v.reported, v.latest = &r, v.inherited.added(r)
 	v.revision++
+	s.table.Report(*v.latest)
 }
 
-// Reserve implements [airspace.Registry]. It takes two steps. The stream stores r only if nothing has been written since
+// Reserve implements [airspace.Registry]. It takes three steps. The stream stores r only if nothing has been written since
 // r was checked. Then each node whose way home r crosses must have seen it, since one that is cut off returns by what it knows.
+// Last, r must be clear of any return that began before that.
 func (s *sky) Reserve(ctx context.Context, r airspace.Reservation) error {
 	if !s.node.conn.IsConnected() {
 		return noAirspace(s.node.whyAway())
@@ -109,8 +117,11 @@ func (s *sky) Reserve(ctx context.Context, r airspace.Reservation) error {
 		err = s.awaitWitnesses(patient, r, stored)
 	}
 	if err == nil {
-		s.Report(r)
-		return nil
+		c := s.Claim(r)
+		if c == nil {
+			return nil
+		}
+		err = c
 	}
 	s.withdraw(r.Vehicle)
 	_, conflict := errors.AsType[*airspace.Conflict](err)
@@ -134,13 +145,20 @@ func (s *sky) setAsking(vehicle string, asking bool) {
 func (s *sky) withdraw(vehicle string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if v := s.own[vehicle]; v.latest == nil {
-		s.table.Remove(vehicle)
-	} else {
-		s.table.Report(*v.latest)
-		v.revision++
-	}
+	s.restore(vehicle)
 	kick(s.stale)
+}
+
+// restore puts into the table what one of the node's own vehicles holds.
+func (s *sky) restore(vehicle string) {
+	switch v := s.own[vehicle]; {
+	case v.reported != nil:
+		s.keep(*v.reported)
+	case v.inherited != nil:
+		s.table.Report(v.inherited.Stranded())
+	default:
+		s.table.Remove(vehicle)
+	}
 }
 
 func (s *sky) takeTurn(ctx context.Context) (done func(), err error) {
@@ -168,6 +186,7 @@ func (s *sky) store(ctx context.Context, r airspace.Reservation) (mark, error) {
 			var seq uint64
 			if seq, err = s.ledger.put(ctx, r.Vehicle, h, true); err == nil {
 				s.advance()
+				s.vouch(r.Vehicle)
 				kick(s.news)
 				return mark{s.ledger.epoch, seq}, nil
 			}
@@ -188,29 +207,43 @@ func (s *sky) judge(r airspace.Reservation) (holding, error) {
 				"the reservation of %.40s cannot be read, so no airspace is known to be free", id)
 		}
 	}
-	if c := s.table.Claim(r); c != nil {
+	v := s.own[r.Vehicle]
+	whole := v.inherited.added(r)
+	if c := s.table.Claim(*whole); c != nil {
 		return holding{}, c
 	}
 	if c := s.crossing(r, func(other *otherVehicle) bool { return other.silent }); c != nil {
 		return holding{}, c
 	}
-	v := s.own[r.Vehicle]
 	v.revision++
-	return s.node.holding(&r, v.revision), nil
+	return s.node.holding(whole, v.revision), nil
 }
 
+// awaitWitnesses ends with all in the table that the witnesses took before they knew of r.
 func (s *sky) awaitWitnesses(ctx context.Context, r airspace.Reservation, stored mark) error {
 	for {
 		s.mu.Lock()
 		c := s.crossing(r, func(other *otherVehicle) bool { return !other.knows.covers(stored) })
+		inStream := s.crossing(r, func(other *otherVehicle) bool { return other.abridged }) != nil
 		s.mu.Unlock()
-		if c == nil {
+		switch {
+		case c == nil && inStream:
+			return s.reread(ctx)
+		case c == nil:
 			return nil
-		}
-		if !pause(ctx, s.node.timing.beat/25, nil) {
+		case !pause(ctx, s.node.timing.beat/25, nil):
 			return c
 		}
 	}
+}
+
+func (s *sky) reread(ctx context.Context) error {
+	done, err := s.takeTurn(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
+	return s.catchUp(ctx)
 }
 
 // crossing gives r's conflict with what one of the chosen vehicles may do by itself.
