@@ -88,9 +88,20 @@ func (h *hub) routes() http.Handler {
 	return h.doors(h.remote, hubApprover{h}, console.API(h, live))
 }
 
+// overtakes gives, for each op that can be a recovery, those that would undo it if they came after.
+var overtakes = map[string][]string{
+	opCall:           {opCall},
+	opStop:           {opCall, opRelease, opApprove, opEnvelope},
+	opRevokeEnvelope: {opEnvelope},
+	opDeny:           {opApprove},
+}
+
 // ask has a vehicle's node answer a request.
 func ask[R any](ctx context.Context, h *hub, vehicle, op string, class cluster.Class, body any, progress func(cluster.Progress)) (result R, err error) {
-	request := cluster.Request{Op: op, Class: class}
+	request := cluster.Request{Op: op, Class: class, WholeNode: op == opRelease && body == console.Target{}}
+	if class == cluster.Recover {
+		request.Overtakes = overtakes[op]
+	}
 	if request.Body, err = json.Marshal(body); err != nil {
 		return result, err
 	}

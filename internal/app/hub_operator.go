@@ -143,10 +143,10 @@ func (h *hub) Stop(req console.StopRequest) (console.Stopped, error) {
 	})}, nil
 }
 
-// Release implements [console.Operator].
+// Release implements [console.Operator]. Nodes get the request as it came, since naming a lost aircraft also frees its airspace.
 func (h *hub) Release(req console.Target) error {
 	return errors.Join(onEach(h.chosen(req.Vehicle), func(p cluster.Presence) error {
-		err := h.order(p.Vehicle, opRelease, cluster.Command, console.Target{Vehicle: p.Vehicle})
+		err := h.order(p.Vehicle, opRelease, cluster.Command, req)
 		if err == nil {
 			err = h.stops.lift(p.Vehicle)
 		}

@@ -84,7 +84,7 @@ func (h *Hub) Ask(ctx context.Context, vehicle string, r Request, progress func(
 	if f != nil {
 		return nil, f.Adding("nothing was sent")
 	}
-	cmd := &command{Request: r, ID: rand.Text(), Hub: h.run, Expires: to.expires}
+	cmd := &command{Request: r, ID: rand.Text(), Vehicle: vehicle, Hub: h.run, Expires: to.expires}
 	w := &waiter{node: to.Name, heard: make(chan struct{}, 1)}
 	h.mu.Lock()
 	h.waiting[cmd.ID] = w

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -18,6 +19,8 @@ const (
 	maxRunning = 256
 	// remembered is how long a request's id is kept after the last word of it. The hub has given up long before.
 	remembered = time.Minute
+
+	again = "call get_telemetry, and repeat the call if it is still wanted"
 )
 
 // calls runs each request of the hub once at most, and only in time. It needs no disk for that:
@@ -37,7 +40,9 @@ type calls struct {
 
 type call struct {
 	answer answer
-	cancel context.CancelFunc
+	cancel context.CancelCauseFunc
+	// running is the request, while it is.
+	running *command
 	// asked is when the hub last showed that it waits. dropped is set once it has said that it does not.
 	asked   time.Time
 	dropped bool
@@ -54,11 +59,11 @@ func (c *calls) begin(cmd *command) {
 		c.repeat(known)
 		return
 	}
-	ctx, cancel := context.WithCancel(c.life)
+	ctx, cancel := context.WithCancelCause(c.life)
 	fresh := &call{answer: answer{ID: cmd.ID}, cancel: cancel, asked: time.Now()}
 	c.byID[cmd.ID] = fresh
 	if f := c.refuse(cmd); f != nil {
-		cancel()
+		cancel(nil)
 		fresh.answer.Done, fresh.answer.Fault = true, f
 		c.repeat(fresh)
 		if cmd.Class != Read {
@@ -69,12 +74,26 @@ func (c *calls) begin(cmd *command) {
 	if cmd.Class != Read && (cmd.Hub != c.hub || cmd.Seq > c.seq) {
 		c.hub, c.seq = cmd.Hub, cmd.Seq
 	}
+	if cmd.Class == Recover {
+		c.overtake(cmd)
+	}
 	c.running++
+	fresh.running = cmd
 	c.work.Go(func() { c.run(ctx, cmd, fresh) })
 }
 
+// overtake cancels what came before a recovery. Each request runs by itself, so a goto could reach the gate after a later hold.
+func (c *calls) overtake(by *command) {
+	for _, known := range c.byID {
+		earlier := known.running
+		if earlier != nil && earlier.Class == Command && slices.Contains(by.Overtakes, earlier.Op) &&
+			(earlier.Vehicle == by.Vehicle || earlier.WholeNode) && (earlier.Hub != by.Hub || earlier.Seq < by.Seq) {
+			known.cancel(fault.New(fault.Superseded, again, "a later command to %s overtook this one", by.Vehicle))
+		}
+	}
+}
+
 func (c *calls) refuse(cmd *command) *fault.Fault {
-	const again = "call get_telemetry, and repeat the call if it is still wanted"
 	switch {
 	case c.node.now().after(cmd.Expires):
 		return fault.New(Expired, again, "the request took more than %s to reach node %s, and was not carried out", c.node.timing.life, c.node.Credential.Name)
@@ -90,7 +109,7 @@ func (c *calls) refuse(cmd *command) *fault.Fault {
 }
 
 func (c *calls) run(ctx context.Context, cmd *command, mine *call) {
-	defer mine.cancel()
+	defer mine.cancel(nil)
 	done, began := answer{ID: cmd.ID, Done: true}, time.Now()
 	value, err := c.handle(ctx, cmd)
 	if cmd.Class != Read || time.Since(began) > c.node.timing.beat/10 {
@@ -107,6 +126,7 @@ func (c *calls) run(ctx context.Context, cmd *command, mine *call) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.running--
+	mine.running = nil
 	if c.byID[cmd.ID] == mine {
 		mine.answer = done
 		c.repeat(mine)
@@ -121,6 +141,9 @@ func (c *calls) handle(ctx context.Context, cmd *command) (_ any, err error) {
 			err = fault.Unknown(fault.Internal, "node %s failed during the request: %v", c.node.Credential.Name, p)
 		}
 	}()
+	if cause := context.Cause(ctx); fault.Is(cause, fault.Superseded) {
+		return nil, fault.From(cause).Adding("nothing was sent")
+	}
 	return c.node.host.Handle(ctx, cmd.Request, func(p Progress) {
 		_ = c.node.tell(fromNode{Answer: &answer{ID: cmd.ID, Progress: &p}}) // the next one says more
 	})
@@ -151,9 +174,9 @@ func (c *calls) drop(id string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if known := c.byID[id]; known != nil {
-		known.cancel()
+		known.cancel(nil)
 	}
-	c.byID[id] = &call{cancel: func() {}, asked: time.Now(), dropped: true}
+	c.byID[id] = &call{cancel: func(error) {}, asked: time.Now(), dropped: true}
 }
 
 // sweep cancels what the hub has stopped asking after, so that a command that waits for its turn does not go out after a partition.
@@ -164,7 +187,7 @@ func (c *calls) sweep() {
 		if quiet := time.Since(known.asked); quiet > remembered {
 			delete(c.byID, id)
 		} else if quiet > c.node.timing.silence {
-			known.cancel()
+			known.cancel(nil)
 		}
 	}
 }

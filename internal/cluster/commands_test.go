@@ -66,6 +66,41 @@ func TestANodeRunsACommandOnceAndOnlyInTime(t *testing.T) {
 	}
 }
 
+func TestARecoveryCancelsItsVehiclesEarlierCommands(t *testing.T) {
+	contexts := make(chan context.Context)
+	n := newFleet(t).node("alpha", func(n *testNode) {
+		n.during = func(ctx context.Context, _ Request) {
+			contexts <- ctx
+			<-ctx.Done()
+		}
+	})
+	begin := func(vehicle, hub string, seq uint64, r Request) context.Context {
+		n.calls.begin(&command{Request: r, ID: fmt.Sprint(hub, seq), Vehicle: vehicle, Hub: hub, Seq: seq, Expires: n.now().add(time.Hour)})
+		return <-contexts
+	}
+	motion, hold := Request{Op: "call", Class: Command}, Request{Op: "call", Class: Recover, Overtakes: []string{"call"}}
+	cases := []struct {
+		name      string
+		ctx       context.Context
+		overtaken bool
+	}{
+		{"a goto of the hub's earlier run", begin("alpha", "old", 90, motion), true},
+		{"a command to the whole node", begin("bravo", "old", 91, Request{Op: "call", Class: Command, WholeNode: true}), true},
+		{"a goto", begin("alpha", "new", 2, motion), true},
+		{"another vehicle's goto", begin("bravo", "new", 3, motion), false},
+		{"a read", begin("alpha", "new", 4, Request{Op: "call", Class: Read}), false},
+		{"an approval", begin("alpha", "new", 5, Request{Op: "approve", Class: Command}), false},
+		{"a landing", begin("alpha", "new", 1, Request{Op: "call", Class: Recover}), false},
+		{"a later goto", begin("alpha", "new", 7, motion), false},
+	}
+	begin("alpha", "new", 6, hold)
+	for _, c := range cases {
+		if got := fault.Is(context.Cause(c.ctx), fault.Superseded); got != c.overtaken {
+			t.Errorf("%s: overtaken is %t", c.name, got)
+		}
+	}
+}
+
 func TestACommandThatAPartitionHeldBackIsNeverRun(t *testing.T) {
 	f := newFleet(t)
 	n := f.node("alpha")

@@ -155,11 +155,16 @@ type Request struct {
 	Op    string          `json:"op"`
 	Class Class           `json:"class"`
 	Body  json.RawMessage `json:"body,omitempty"`
+	// Overtakes lists the ops that must not follow this recovery. The vehicle's earlier commands of those are cancelled.
+	Overtakes []string `json:"overtakes,omitempty"`
+	// WholeNode is set for a command to every vehicle of the node, which a recovery of any of them overtakes.
+	WholeNode bool `json:"whole_node,omitempty"`
 }
 
 type command struct {
 	Request
-	ID string `json:"id"`
+	ID      string `json:"id"`
+	Vehicle string `json:"vehicle"`
 	// Hub is the hub's run, and Seq counts its requests.
 	Hub string `json:"hub"`
 	Seq uint64 `json:"seq"`
