@@ -4,6 +4,8 @@ import (
 	"runtime/debug"
 	"time"
 
+	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
 	"mavgate/internal/state"
 )
@@ -47,6 +49,11 @@ func (g *Gate) lookOnce(c *craft, s *state.Snapshot, radio *receiver) {
 	}()
 	c.lane.observe(s, c.limits(s))
 	g.listenForTraffic(c, s, radio)
+	// ArduCopter names its target only when asked, and after a restart nothing else says where it is going.
+	if s.Order.ID == 0 && s.Flying() && s.Heartbeat.Value.Mode.Word == state.Hold && s.Now.Sub(s.Target.At) > time.Second && s.Now.Sub(radio.targetAsked) > time.Second {
+		radio.targetAsked = s.Now
+		_ = c.Send(exchange.MessageRequest(c.Target(), mav.MsgPositionTargetGlobalInt))
+	}
 	var dangers []safety.Danger
 	if s.Flying() {
 		s.Airspace = g.around(c.lane, c.lane.reservation())

@@ -29,10 +29,10 @@ type traffic struct {
 	swept time.Time
 }
 
-// receiver is what one vehicle has been asked, and has told, of the traffic.
+// receiver is what one vehicle has been asked, and has told, for the lookout.
 type receiver struct {
-	read, found time.Time
-	asks        int
+	read, found, targetAsked time.Time
+	asks                     int
 }
 
 func (g *Gate) listenForTraffic(c *craft, s *state.Snapshot, r *receiver) {
@@ -51,7 +51,7 @@ func (g *Gate) listenForTraffic(c *craft, s *state.Snapshot, r *receiver) {
 	for _, h := range c.Latest(vehicle.AnyComponent, mav.MsgAdsbVehicle) {
 		m := mavlink.Decode[mav.AdsbVehicle](h.Frame)
 		at := h.At.Add(-time.Duration(m.Tslc) * time.Second)
-		if room, ok := trafficRoom(m, s.Now.Sub(at)); ok && !h.At.Before(r.read) && !ownTransponder(m, room, c.lane) {
+		if room, ok := trafficRoom(m, s.Now.Sub(at)); ok && !h.At.Before(r.read) && (g.traffic.knows(room.Vehicle) || !ownTransponder(m, room, c.lane)) {
 			g.traffic.add(room, at)
 		}
 	}
@@ -87,10 +87,18 @@ func trafficRoom(m mav.AdsbVehicle, age time.Duration) (airspace.Reservation, bo
 }
 
 // ownTransponder reports whether a drone's report is that of one of the fleet, which is kept apart by its own position.
+// An address that has been heard away from the fleet is a stranger's, however close it then comes.
 func ownTransponder(m mav.AdsbVehicle, room airspace.Reservation, l *lane) bool {
-	const samePlace geo.Meters = 15
+	const near, lag = 15, 2 // m, s
+	samePlace := geo.Meters(near + (lag+float64(m.Tslc))*min(float64(m.HorVelocity)/100, near))
+	around := airspace.Reservation{Separation: samePlace, Legs: []airspace.Leg{airspace.Between(room.At, room.At)}}
 	return m.EmitterType == mav.ADSB_EMITTER_TYPE_UAV &&
-		slices.ContainsFunc(l.registry.Near(room), func(r airspace.Reservation) bool { return r.At.Distance(room.At) <= samePlace })
+		slices.ContainsFunc(l.registry.Near(around), func(r airspace.Reservation) bool { return r.At.Distance(room.At) <= samePlace })
+}
+
+func (t *traffic) knows(name string) bool {
+	_, known := t.Get(name)
+	return known
 }
 
 func (t *traffic) add(r airspace.Reservation, at time.Time) {

@@ -7,6 +7,8 @@ import (
 	"mavgate/internal/state"
 )
 
+const returning = "returning"
+
 // Room is the reservation of a vehicle whose position is known: the way to a stop, what its mode and its order
 // lead to, and ahead, which is what is left of the order's corridor.
 func Room(s *state.Snapshot, l Limits, ahead []airspace.Leg) airspace.Reservation {
@@ -29,9 +31,17 @@ func Room(s *state.Snapshot, l Limits, ahead []airspace.Leg) airspace.Reservatio
 	case mode == state.Land:
 		r.Legs, r.Doing, r.Moving = []airspace.Leg{descent(p, body)}, "landing", true
 	case mode == state.Return:
-		r.Legs, r.Doing, r.Moving = ownReturn(s, l, body), "returning", true
+		r.Legs, r.Doing, r.Moving = ownReturn(s, l, body), returning, true
 	case goal != nil:
 		r.Legs = turning(body, *goal)
+	case s.Order.ID == 0 && !r.Grounded && geo.Hypot(p.GroundSpeed(), p.Up) >= hovering:
+		// It was sent off before mavgate started.
+		if to, known := s.Target.Fresh(s.Now); known {
+			r.Legs = turning(body, airspace.Point{LatLon: to.At, AMSL: to.AMSL})
+		}
+		r.Doing, r.Moving, r.Unchecked = "flying an order from before mavgate started", true, true
+	case s.Returning():
+		r.Doing = returning
 	}
 	if by := s.Owner.By; by == state.Pilot || by == state.Failsafe && s.Owner.Acted {
 		r.Doing, r.Unchecked, r.Moving = "being flown by its "+string(by), true, true

@@ -125,6 +125,10 @@ func Encounters(s *state.Snapshot) (dangers []Danger) {
 		if d, apart := own.At.Distance(other.At), max(own.Separation, other.Separation); d < apart && !other.Grounded {
 			add(Danger{Kind: "separation.lost", After: glimpse, Why: fmt.Sprintf("%s is only %.1f m away, and the separation is %g m; move away from it", other.Vehicle, d, apart)})
 		}
+		if crossesReturn(s, way, other) {
+			add(Danger{Kind: "separation.crossing", Action: action.Return{}, After: glimpse,
+				Why: fmt.Sprintf("%s is %s across the way home; finding another", other.Vehicle, other.Doing)})
+		}
 		if !other.Unchecked {
 			// Its corridor was checked against ours. What counts is whether it has left that for our way.
 			other.Legs, other.Wanted = []airspace.Leg{airspace.Between(other.At, other.At)}, nil
@@ -139,6 +143,20 @@ func Encounters(s *state.Snapshot) (dangers []Danger) {
 		}
 	}
 	return dangers
+}
+
+// crossesReturn reports whether a return must give way to a corridor that it was not checked against. A return waits for no
+// other machine, so two may take the same air at once. Of two returns, that of the later name gives way.
+func crossesReturn(s *state.Snapshot, way, other airspace.Reservation) bool {
+	if !s.Returning() || way.Unchecked || other.Unchecked || !other.Moving || other.Doing == returning && way.Vehicle < other.Vehicle ||
+		s.Heartbeat.Value.Mode.Word == state.Land {
+		return false
+	}
+	// Two corridors that were checked lie further apart than this, by their allowances.
+	apart := max(way.Separation, other.Separation)
+	return slices.ContainsFunc(way.Legs, func(ours airspace.Leg) bool {
+		return slices.ContainsFunc(other.Legs, func(theirs airspace.Leg) bool { return ours.Distance(theirs) < apart+strayTall })
+	})
 }
 
 // encounter stops a vehicle short of another aircraft's room. One that is in it already is best left to its commander, who is told.

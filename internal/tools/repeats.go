@@ -11,6 +11,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/gate"
 	"mavgate/internal/state"
 )
 
@@ -98,6 +99,9 @@ func outdated(first *request, in *invocation) bool {
 	const resends = time.Minute
 	if time.Since(first.Time) <= resends {
 		return false
+	}
+	if in.view == (gate.View{}) { // it is for several vehicles, of which any may have flown since
+		return true
 	}
 	s := in.view.Snapshot()
 	return !s.Disarmed() && (s.Order.Name != in.Name || s.Order.Status != state.Running)

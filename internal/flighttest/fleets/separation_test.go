@@ -9,6 +9,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/airspace"
+	"mavgate/internal/flighttest"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
@@ -61,19 +62,35 @@ func TestOfTwoCommandsForOnePlaceOnlyOneIsTaken(t *testing.T) {
 	})
 }
 
-func TestCrossingReturnsFlyAtSeparateHeights(t *testing.T) {
-	for _, firmware := range []sim.Firmware{sim.ArduPilot, sim.PX4} {
-		l := pair
+// hasty is a registry that, while blind, has not yet heard of the other vehicle's claim.
+type hasty struct {
+	airspace.Table
+	blind atomic.Bool
+}
+
+func (h *hasty) Claim(r airspace.Reservation) *airspace.Conflict {
+	if !h.blind.Load() {
+		return h.Table.Claim(r)
+	}
+	h.Report(r)
+	return nil
+}
+
+func TestCrossingReturnsFlyAtSeparateHeightsEvenIfBothWereGranted(t *testing.T) {
+	for i := range 4 {
+		l, firmware, registry := pair, sim.Firmware(i%2), &hasty{}
 		l.sim = func(_ int, c *sim.Config) { c.Firmware = firmware }
+		l.gate = func(c *gate.Config) { c.Airspace = registry }
 		fly(t, l, func(r *rig) {
 			r.launch(10)
 			r.goTo(0, 0, 80, 10)
 			r.goTo(0, 40, 80, 10)
 			r.goTo(1, 0, 50, 10)
 			r.goTo(1, 0, 80, 10)
+			registry.blind.Store(i >= 2)
 			r.Want(r.Call("return_all", ""), "failed", 0.0)
-			r.await(0, "done")
-			r.await(1, "done")
+			registry.blind.Store(false)
+			r.until("both are down", func() bool { return len(r.Gate.Armed()) == 0 })
 			r.atHome(0)
 			r.atHome(1)
 			if a, b := r.sims[0].Truth().MaxHeight, r.sims[1].Truth().MaxHeight; geo.Abs(a-b) < separation {
@@ -210,5 +227,44 @@ func TestARegistryThatDoesNotAnswerRefusesNewRoomAndDelaysNoRecovery(t *testing.
 		}
 		r.await(0, "done")
 		r.atHome(0)
+	})
+}
+
+func TestAGotoKeepsItsCorridorOverARestart(t *testing.T) {
+	for _, registry := range []airspace.Registry{nil, &airspace.Table{}} {
+		var config gate.Config
+		l := pair
+		l.gate = func(c *gate.Config) {
+			c.Airspace, c.StateDir = registry, t.TempDir()
+			config = *c
+		}
+		fly(t, l, func(r *rig) {
+			r.launch(15)
+			r.Call("move_velocity", `{"vehicle": "v0", "north_m_s": 3, "duration_s": 55}`)
+			time.Sleep(5 * time.Second)
+			if err := r.Gate.Close(); err != nil {
+				t.Fatal(err)
+			}
+			after := flighttest.Connect(r.T, config)
+			time.Sleep(3 * time.Second)
+			after.Says(after.Refused("airspace.conflict", "goto_location", "%s", at(1, 0, 150, 15)), "before mavgate started")
+		})
+	}
+}
+
+func TestAStrangersDroneStaysTrafficWhenItComesClose(t *testing.T) {
+	fly(t, pair, func(r *rig) {
+		r.launch(20)
+		for address, track := range [][]geo.Meters{{0}, {80, 40, 10}} { // the first is v0's own
+			for i := range 15 {
+				at := origin.Offset(0, track[min(i, len(track)-1)])
+				r.sims[1].Inject(mavlink.Address{System: 9, Component: mav.MAV_COMP_ID_ADSB}, &mav.AdsbVehicle{IcaoAddress: uint32(address), Lat: at.Lat.E7(), Lon: at.Lon.E7(),
+					Altitude: 420_000, EmitterType: mav.ADSB_EMITTER_TYPE_UAV, Flags: mav.ADSB_FLAGS_VALID_COORDS | mav.ADSB_FLAGS_VALID_ALTITUDE})
+				time.Sleep(time.Second)
+			}
+			if got := r.Try("move", `{"vehicle": "v0", "forward_m": 1}`); got.IsError != (address == 1) {
+				t.Errorf("beside the drone of address %d, a move gave %s", address, got.Text)
+			}
+		}
 	})
 }

@@ -142,3 +142,23 @@ func TestAFormationKeepsItsShape(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOldRequestIDDoesNotKeepARecoveryOfAllFromBeingSent(t *testing.T) {
+	fly(t, pair, func(r *rig) {
+		r.launch(10)
+		for _, tool := range []string{"hold_all", "return_all", "land_all"} {
+			for range 2 {
+				r.Call("move_formation", `{"north_m": 100, "speed_m_s": 1}`)
+				r.Call(tool, `{"request_id": %q}`, tool)
+				if got := r.Gate.Views()[0].Snapshot().Order.Name; got == "move_velocity" {
+					t.Fatalf("%s was not sent", tool)
+				}
+				r.Call("hold_all", "")
+				time.Sleep(40 * time.Second)
+				r.Call("get_fleet_status", "")
+				time.Sleep(25 * time.Second)
+				r.Call("get_fleet_status", "")
+			}
+		}
+	})
+}
