@@ -166,7 +166,7 @@ func (n *testNode) known() mark {
 	return n.sky.known
 }
 
-func TestAVehicleOnALongMissionIsStillAWitness(t *testing.T) {
+func TestALongReservationIsAWitnessOnceItIsStored(t *testing.T) {
 	f := newFleet(t)
 	alpha, bravo := f.node("alpha"), f.node("bravo")
 	out := alpha.hovering(at(100, 0, 20), at(0, 0, 0))
@@ -175,6 +175,18 @@ func TestAVehicleOnALongMissionIsStillAWitness(t *testing.T) {
 	bravo.awaitSight("alpha", anyhow)
 	across := going(bravo.hovering(at(50, -50, 40), at(50, -50, 0)), at(50, 50, 40))
 	f.eventually("the crossing", func() bool { return bravo.reserve(across) == nil })
+
+	// Alpha reads on, and has not yet written its own.
+	resume, err := alpha.sky.takeTurn(t.Context())
+	f.must(err)
+	defer resume()
+	before := alpha.known()
+	f.node("charlie")
+	f.eventually("alpha to read on", func() bool { return alpha.sky.catchUp(t.Context()) == nil && alpha.known() != before })
+	m, _ := alpha.sky.look(true)
+	if knows := m.Vehicles["alpha"].Knows; knows == nil || knows.covers(m.Knows) {
+		t.Errorf("alpha vouches for %v, and has read to %v", knows, m.Knows)
+	}
 }
 
 func TestARestartKeepsACorridorUntilItsVehicleIsAtRest(t *testing.T) {
