@@ -1,4 +1,5 @@
-// Package folder is the one folder that tools may read and write. No name, and no symbolic link, leads out of it.
+// Package folder is the one folder that tools may read and write. No name, and no symbolic link, leads out of it,
+// nor into a state folder that it holds.
 package folder
 
 import (
@@ -32,8 +33,7 @@ const maxListed = 1000
 // Folder is its path. It is made at the first use.
 type Folder string
 
-// Root opens the folder, for work that the methods below do not cover.
-func (f Folder) Root() (*os.Root, error) {
+func (f Folder) root() (*os.Root, error) {
 	if err := os.MkdirAll(string(f), 0o700); err != nil {
 		return nil, err
 	}
@@ -46,7 +46,7 @@ func (f Folder) Check(name string) error {
 		if strings.HasSuffix(strings.ToLower(name), Unfinished) {
 			return fault.New(Outside, "choose another name", "%.128q ends in %s, which marks a file that is not whole", name, Unfinished)
 		}
-		return nil
+		return f.outsideState(name)
 	}
 	return fault.New(Outside, fmt.Sprintf("give a name inside the files folder, %s; only the operator can put files there or change it", f),
 		"%.128q is not a name inside the files folder", name)
@@ -92,7 +92,14 @@ func (f Folder) Write(name string, data []byte, overwrite bool) error {
 // List names the whole files in the folder and below it, up to a thousand.
 func (f Folder) List() (names []string, err error) {
 	err = f.within(".", func(root *os.Root) error {
+		top := f.resolve(".")
 		return fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
+			if err == nil && stateAround(filepath.Join(top, path)) != "" {
+				if d.IsDir() {
+					return fs.SkipDir
+				}
+				return nil
+			}
 			if err == nil && d.Type().IsRegular() && !strings.HasSuffix(path, Unfinished) {
 				if names = append(names, path); len(names) == maxListed {
 					return fs.SkipAll
@@ -108,7 +115,7 @@ func (f Folder) within(name string, work func(*os.Root) error) error {
 	if err := f.Check(name); err != nil {
 		return err
 	}
-	root, err := f.Root()
+	root, err := f.root()
 	if err == nil {
 		defer root.Close()
 		err = work(root)

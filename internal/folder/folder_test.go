@@ -61,3 +61,37 @@ func TestAFileIsKeptUnlessOverwritingIsAskedFor(t *testing.T) {
 		t.Errorf("got %v, %v", names, err)
 	}
 }
+
+func TestNothingLeadsIntoAStateFolder(t *testing.T) {
+	home := t.TempDir()
+	at := func(name string) string { return filepath.Join(home, name) }
+	secrets := []string{"state/operator.token", "state/stops/drone.json", "hub/authority.json", "gate/audit/head.json", "gate/fence.json"}
+	for _, name := range append([]string{"plan.csv", "state/files/log.bin"}, secrets...) {
+		if os.MkdirAll(filepath.Dir(at(name)), 0o700) != nil || os.WriteFile(at(name), []byte("x"), 0o600) != nil {
+			t.Fatal("cannot make ", name)
+		}
+	}
+	for link, target := range map[string]string{"token": "state/operator.token", "stops": "state/stops", "state/out": "../plan.csv", "home": "."} {
+		if err := os.Symlink(target, at(link)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for f, names := range map[string][]string{
+		"home":  append(secrets, "token", "stops/new/file", "stops/../operator.token", "state/files/../operator.token", "state/out", "state/new", "Operator.token"),
+		"state": {"operator.token"},
+		"stops": {"drone.json"},
+	} {
+		for _, name := range names {
+			_, err := Folder(at(f)).Read(name, 10)
+			if written := Folder(at(f)).Write(name, nil, true); !fault.Is(err, Outside) || !fault.Is(written, Outside) {
+				t.Errorf("%s in %s: reading gave %v, and writing %v", name, f, err, written)
+			}
+		}
+	}
+	if err := Folder(at("state/files")).Write("new", nil, false); err != nil {
+		t.Error(err)
+	}
+	if names, err := Folder(home).List(); !slices.Equal(names, []string{"plan.csv", "state/files/log.bin", "state/files/new"}) {
+		t.Errorf("got %v, %v", names, err)
+	}
+}
