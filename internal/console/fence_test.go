@@ -96,8 +96,44 @@ func TestUnreadableZonesLockAgentsOutAndAreKept(t *testing.T) {
 			s.restart()
 			s.Refused("owner.operator", "arm", `{"confirm": true}`)
 			s.refused("POST /fence/add", s.circle("pond", false, 60, 15), "mend or remove")
+			if s.Gate.Release("") == nil {
+				t.Error("it was released without its zones")
+			}
+			s.Refused("owner.operator", "arm", `{"confirm": true}`)
 			if kept, _ := os.ReadFile(path); string(kept) != content {
 				t.Errorf("the file now holds %s", kept)
+			}
+		})
+	}
+}
+
+func TestMendedZonesBindAndAreNotOverwritten(t *testing.T) {
+	for _, releaseFirst := range []bool{true, false} {
+		seated(t, nil, func(t *testing.T, s *seat) {
+			must := func(err error) {
+				if t.Helper(); err != nil {
+					t.Fatal(err)
+				}
+			}
+			s.do("POST /fence/add", s.circle("pond", false, 60, 15))
+			path := filepath.Join(s.StateDir, "fence.json")
+			good, err := os.ReadFile(path)
+			must(err)
+			must(os.WriteFile(path, good[:20], 0o600))
+			s.restart()
+			must(os.WriteFile(path, good, 0o600))
+			if releaseFirst {
+				must(s.Gate.Release(""))
+				if got := s.zones(); !slices.Equal(got, []string{"drawn pond"}) {
+					t.Errorf("after the release the zones are %q", got)
+				}
+			}
+			s.do("POST /fence/add", s.circle("barn", false, -60, 15))
+			must(os.Remove(path)) // which takes away no zone that binds
+			s.do("POST /fence/add", s.circle("mast", false, -120, 15))
+			s.restart()
+			if got := s.zones(); !slices.Equal(got, []string{"drawn pond", "drawn barn", "drawn mast"}) {
+				t.Errorf("got the zones %q", got)
 			}
 		})
 	}

@@ -112,7 +112,9 @@ func (g *Gate) demandApproval(p petition, s *state.Snapshot) (id string, err err
 	fresh := &approval{petition: p, id: strings.ToLower(rand.Text()[:8]), expires: s.Now.Add(ApprovalWaits),
 		flying: s.Flying(), climbing: s.Climbing(), at: s.Position.Value}
 	a.list = append(a.list, fresh)
-	g.log.Warn(fmt.Sprintf("%s asks %s to %s. Answer with `mavgate approve %s` or `mavgate deny %[4]s`", p.caller, p.vehicle, p.summary, fresh.id))
+	g.spawn(func() { // a stop needs this lock, and a terminal may be stuck
+		g.log.Warn(fmt.Sprintf("%s asks %s to %s. Answer with `mavgate approve %s` or `mavgate deny %[4]s`", p.caller, p.vehicle, p.summary, fresh.id))
+	})
 	if stale != "" {
 		return "", fresh.fault().Adding("the earlier request is void, because %s", stale)
 	}

@@ -66,6 +66,6 @@ func (x *session) setPace(ctx context.Context, a action.Goto, s *state.Snapshot)
 	if err != nil {
 		return false, err
 	}
-	defer func() { step.record(err) }()
+	defer func() { x.recordStep(step, err) }()
 	return x.driver.Goto(ctx, x, legOf(a, s))
 }

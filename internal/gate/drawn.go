@@ -27,8 +27,11 @@ const (
 
 // drawn is the zones that the operator has added to the daemon's own. They bind every vehicle, and outlast a restart.
 type drawn struct {
-	editing sync.Mutex // only the first vehicle's is used
-	zones   atomic.Pointer[fence.Fence]
+	zones atomic.Pointer[fence.Fence]
+
+	// Only the first vehicle's are used. lost is set from a start that could not read the file until it has been read.
+	editing sync.Mutex
+	lost    bool
 }
 
 type drawnDocument struct {
@@ -104,10 +107,11 @@ func (g *Gate) redraw(change func([]fence.Zone) (zones []fence.Zone, what string
 	first := kept[drawn](g.crafts[0])
 	first.editing.Lock()
 	defer first.editing.Unlock()
-	if _, err := g.loadDrawn(); err != nil {
+	stored, err := g.loadDrawn()
+	if err != nil {
 		return err // it may hold zones that would be lost
 	}
-	zones, what, err := change(first.zones.Load().Zones())
+	zones, what, err := change(merged(stored.Zones(), first.zones.Load().Zones()))
 	if err != nil {
 		return err
 	}
@@ -115,18 +119,57 @@ func (g *Gate) redraw(change func([]fence.Zone) (zones []fence.Zone, what string
 	if err != nil {
 		return err
 	}
-	document := drawnDocument{Version: drawnVersion, Zones: []drawnZone{}}
-	for _, z := range whole.Zones() {
-		document.Zones = append(document.Zones, drawnZone(z))
-	}
-	if err := g.saveDrawn(document); err != nil {
+	if err := g.saveDrawn(documentOf(whole)); err != nil {
 		return fmt.Errorf("the fence is unchanged, since it could not be saved: %w; free or mend the disk", err)
 	}
+	g.bindDrawn(whole, what)
+	return nil
+}
+
+// merged loses neither a zone that was written into the file by hand, nor one that binds and has gone from it.
+func merged(stored, binding []fence.Zone) []fence.Zone {
+	for _, z := range binding {
+		if !slices.ContainsFunc(stored, func(s fence.Zone) bool { return s.Name == z.Name }) {
+			stored = append(stored, z)
+		}
+	}
+	return stored
+}
+
+func documentOf(zones *fence.Fence) drawnDocument {
+	document := drawnDocument{Version: drawnVersion, Zones: []drawnZone{}}
+	for _, z := range zones.Zones() {
+		document.Zones = append(document.Zones, drawnZone(z))
+	}
+	return document
+}
+
+// bindDrawn is called while editing.
+func (g *Gate) bindDrawn(zones *fence.Fence, what string) {
+	kept[drawn](g.crafts[0]).lost = false
 	for _, c := range g.crafts {
-		kept[drawn](c).zones.Store(whole)
+		kept[drawn](c).zones.Store(zones)
 		c.Alert("geofence.changed", what)
 	}
-	g.recordSoon(audit.Record{Kind: "event", Caller: string(state.Operator), Outcome: "geofence.drawn", Message: what, Detail: document.Zones})
+	g.recordSoon(audit.Record{Kind: "event", Caller: string(state.Operator), Outcome: "geofence.drawn", Message: what, Detail: documentOf(zones).Zones})
+}
+
+// recoverDrawn reads the file again if the start could not, so that agents never get back a vehicle without its zones.
+func (g *Gate) recoverDrawn() error {
+	if len(g.crafts) == 0 {
+		return nil
+	}
+	first := kept[drawn](g.crafts[0])
+	first.editing.Lock()
+	defer first.editing.Unlock()
+	if !first.lost {
+		return nil
+	}
+	zones, err := g.loadDrawn()
+	if err != nil {
+		return fmt.Errorf("nothing is released, since %w", err)
+	}
+	g.bindDrawn(zones, fmt.Sprintf("%s was read again; drawn zones that now bind: %d", drawnFile, len(zones.Zones())))
 	return nil
 }
 
@@ -196,6 +239,7 @@ func parseDrawn(data []byte) (*fence.Fence, error) {
 func (g *Gate) restoreFence(c *craft) {
 	zones, err := g.loadDrawn()
 	if err != nil {
+		kept[drawn](g.crafts[0]).lost = true
 		c.Lock(err.Error())
 	} else if zones != nil && c == g.crafts[0] {
 		g.log.Info("the zones that were drawn in the console still bind", "zones", len(zones.Zones()))

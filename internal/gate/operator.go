@@ -80,9 +80,7 @@ func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 	kept[rtkFeed](c).end()
 
 	result := make(chan error, 1)
-	if !g.spawn(func() { result <- g.saveStop(c) }) {
-		result <- g.saveStop(c)
-	}
+	g.detach(func() { result <- g.saveStop(c) })
 	return result
 }
 
@@ -110,6 +108,9 @@ func (g *Gate) restoreStop(c *craft) {
 func (g *Gate) Release(vehicle string) error {
 	crafts, err := g.chosen(vehicle)
 	if err != nil {
+		return err
+	}
+	if err := g.recoverDrawn(); err != nil {
 		return err
 	}
 	var errs []error

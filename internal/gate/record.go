@@ -2,6 +2,7 @@ package gate
 
 import (
 	"encoding/json"
+	"errors"
 	"regexp"
 	"time"
 
@@ -42,9 +43,24 @@ func (g *Gate) recordSoon(r audit.Record) {
 
 // Refused records a call that was turned away before it became an action.
 func (g *Gate) Refused(r Request, why error) {
+	if r.Vehicle == "" {
+		r.Vehicle = g.meant(r.Arguments)
+	}
 	f, record := fault.From(why), r.auditRecord("refusal")
 	record.Verdict, record.Rule, record.Message = "refused", f.Rule, f.Cause
 	g.recordSoon(record)
+}
+
+// meant is the vehicle of a call whose arguments may be invalid: the one that they name, the only one, or "".
+func (g *Gate) meant(arguments json.RawMessage) string {
+	var named struct{ Vehicle string }
+	_ = json.Unmarshal(arguments, &named) // what cannot be read names none
+	if len(g.ids) == 1 {
+		return g.ids[0]
+	} else if g.byID[named.Vehicle] == nil {
+		return ""
+	}
+	return named.Vehicle
 }
 
 func (r *Request) auditRecord(kind string) audit.Record {
@@ -78,16 +94,61 @@ func (j *job) recordIntent(s *state.Snapshot) error {
 		j.gate.recordSoon(r)
 		return nil
 	}
-	if err := j.gate.audit.Append(r); err != nil {
-		return fault.New(Unrecorded, "the operator must free or mend the disk; hold, land and return_to_launch still work",
-			"%s was not sent, because the audit log cannot be written: %v", j.Action.Name(), err)
+	written := make(chan error, 1)
+	j.gate.detach(func() { written <- j.gate.audit.Append(r) })
+	select {
+	case err := <-written:
+		if err != nil {
+			return fault.New(Unrecorded, "the operator must free or mend the disk; hold, land and return_to_launch still work",
+				"%s was not sent, because the audit log cannot be written: %v", j.Action.Name(), err)
+		}
+		return nil
+	case <-j.life.Done():
+		return j.abandonIntent(written)
 	}
-	return nil
+}
+
+// abandonIntent ends a cancelled job without waiting for the disk, since a stop may be waiting for its turn.
+func (j *job) abandonIntent(written <-chan error) error {
+	err, s := unsent(j.life), j.craft.Snapshot()
+	f, r := fault.From(err), j.auditRecord("outcome", &s)
+	r.Outcome, r.Rule, r.Message, r.Arguments, r.Tier = "failed", f.Rule, f.Cause, nil, ""
+	j.gate.detach(func() {
+		if <-written == nil {
+			j.gate.recordSoon(r)
+		}
+	})
+	return abandoned{err}
+}
+
+// abandoned is the error of a job whose outcome abandonIntent writes.
+type abandoned struct{ error }
+
+func (a abandoned) Unwrap() error { return a.error }
+
+// recordStep writes the outcome of an openRecord in the middle of a job, which does not wait for that once it is cancelled.
+func (x *session) recordStep(step *job, err error) {
+	written := make(chan struct{})
+	x.gate.detach(func() {
+		defer close(written)
+		step.record(err)
+	})
+	select {
+	case <-written:
+	case <-x.life.Done():
+	}
+}
+
+// detach does work on the side, or in place once the gate is closing.
+func (g *Gate) detach(work func()) {
+	if !g.spawn(work) {
+		work()
+	}
 }
 
 // openRecord writes an intent of mavgate's own, for frames that this job's does not cover. Their sender writes its outcome.
 func (x *session) openRecord(a action.Action, s *state.Snapshot, why string) (*job, error) {
-	record := &job{Request: Request{Caller: Self, Action: a}, craft: x.craft, why: why, outcome: Outcome{Action: a, Sent: true}}
+	record := &job{Request: Request{Caller: Self, Action: a}, craft: x.craft, life: x.life, why: why, outcome: Outcome{Action: a, Sent: true}}
 	x.gate.enrol(record)
 	return record, record.recordIntent(s)
 }
@@ -104,10 +165,10 @@ func (j *job) record(err error) {
 			r.Outcome = "unknown"
 		}
 	}
-	switch {
+	switch _, left := errors.AsType[abandoned](err); {
 	case j.outcome.Sent:
 		r.Arguments, r.Tier = nil, "" // they stand in the intent, which has the same id
-	case j.follows != 0 && (r.Rule == "vehicle.busy" || r.Rule == fault.Superseded):
+	case left, j.follows != 0 && (r.Rule == "vehicle.busy" || r.Rule == fault.Superseded):
 		return
 	default:
 		r.Kind, r.Verdict, r.Outcome = "refusal", "refused", ""
