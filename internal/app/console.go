@@ -37,7 +37,7 @@ func (d *daemon) tiles() console.Tiles {
 
 // login records each opening of the console, as it does each request that is turned away.
 func (d *daemon) login() http.Handler {
-	return &console.Login{Token: d.door.operator, Instance: d.info.Instance, Tried: func(r *http.Request, err error) {
+	return &console.Login{Token: d.door.operator, Session: d.door.session(), Instance: d.info.Instance, Tried: func(r *http.Request, err error) {
 		if err != nil {
 			d.door.notes.add("", "token.rejected", fmt.Sprintf("a link to the console from %s was turned away", r.RemoteAddr))
 		} else {

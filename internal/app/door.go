@@ -2,12 +2,14 @@ package app
 
 import (
 	"context"
+	"crypto/rand"
 	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +39,15 @@ type door struct {
 	// closed stays set once tokens were required, so that losing their file opens nothing.
 	closed  atomic.Bool
 	damaged atomic.Bool
+
+	drawSession  sync.Once
+	sessionToken string
+}
+
+// session is the token of the console's pages. It is kept in memory alone, and so ends with this run.
+func (d *door) session() string {
+	d.drawSession.Do(func() { d.sessionToken = rand.Text() })
+	return d.sessionToken
 }
 
 // bearer is empty for a header of any other form, which is then no token of ours.
@@ -117,7 +128,7 @@ func (d *door) awaitRevocation(ctx context.Context, secret string, given bool) {
 // forOperator does not read the store, so the operator can stop an aircraft whatever has become of it.
 func (d *door) forOperator(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if secret, _ := bearer(r); !same(secret, d.operator) {
+		if secret, _ := bearer(r); !same(secret, d.operator) && !same(secret, d.session()) {
 			d.turnAway(w, r, console.Prefix, errOperator)
 			return
 		}

@@ -16,7 +16,8 @@ import (
 )
 
 // Caller is the name under which the console's tasks and mission files meet the gate, as any agent does.
-const Caller = "console"
+// No token can have it, so none shares the console's lease, approvals or arming.
+const Caller = "(console)"
 
 // flightsAPage bounds how many logs one request reads.
 const flightsAPage = 20

@@ -65,14 +65,18 @@ func (d *Desk) approval(r *http.Request) (Request, error) {
 	}
 	s := view.Snapshot()
 	req := Request{Action: waiting[i].Action, Preview: previewAt(&s)}
+	preview := func(m action.FlyMission) Preview { return d.preview(r.Context(), view, m) }
+	if r.URL.Query().Get("rehearse") == "false" {
+		preview = func(m action.FlyMission) Preview { return drawing(new(view.Preview(r.Context(), m))) }
+	}
 	switch a := waiting[i].Asked.(type) {
 	case action.FlyMission:
-		req.Preview = d.preview(r.Context(), view, a)
+		req.Preview = preview(a)
 	case action.StoreFence:
 		req.Zones = Zones(a.Zones)
 	case action.Takeoff:
 		climb := action.Waypoint{Point: state.Point{LatLon: s.Position.Value.At, Height: a.Height}}
-		req.Preview = d.preview(r.Context(), view, action.FlyMission{Waypoints: []action.Waypoint{climb}})
+		req.Preview = preview(action.FlyMission{Waypoints: []action.Waypoint{climb}})
 	}
 	return req, nil
 }
@@ -85,14 +89,20 @@ func previewAt(s *state.Snapshot) Preview {
 	return p
 }
 
-// preview judges a mission and rehearses it. It sends nothing.
-func (d *Desk) preview(ctx context.Context, view gate.View, m action.FlyMission) Preview {
-	judged := view.Preview(ctx, m)
+// drawing is a preview without its rehearsal.
+func drawing(judged *gate.Preview) Preview {
 	p := previewAt(&judged.State)
 	p.Route, p.Refused = &state.Route{Waypoints: append([]state.Waypoint{}, judged.Mission.Waypoints...), Ending: judged.Mission.Ending}, len(judged.Refusals) > 0
 	for _, f := range judged.Refusals {
 		p.Problems = append(p.Problems, explained(f))
 	}
+	return p
+}
+
+// preview judges a mission and rehearses it. It sends nothing.
+func (d *Desk) preview(ctx context.Context, view gate.View, m action.FlyMission) Preview {
+	judged := view.Preview(ctx, m)
+	p := drawing(&judged)
 	if len(judged.Stages) == 0 || judged.State.Anchor == nil {
 		return p
 	}

@@ -63,9 +63,12 @@ func ticket(token, instance, terms string) string {
 	return terms + "." + base64.RawURLEncoding.EncodeToString(mac.Sum(nil)[:signatureSize])
 }
 
-// Login trades tickets for the operator's token.
+// Login trades tickets for a session token.
 type Login struct {
+	// Token is the operator's, which signs the tickets.
 	Token, Instance string
+	// Session opens the API for this run alone, since a page goes on sending it to whoever next has the address.
+	Session string
 	// Tried hears of each attempt, for the audit log.
 	Tried func(r *http.Request, err error)
 
@@ -85,7 +88,7 @@ func (l *Login) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		Fail(w, http.StatusUnauthorized, err.Error())
 		return
 	}
-	reply(w, http.StatusOK, map[string]string{"token": l.Token})
+	reply(w, http.StatusOK, map[string]string{"token": l.Session})
 }
 
 func (l *Login) redeem(given string, now time.Time) error {

@@ -28,11 +28,11 @@ func TestALinkOpensOneRunForAWhile(t *testing.T) {
 			}
 			return ticket
 		}
-		login := &console.Login{Token: token, Instance: d.Instance, Tried: func(*http.Request, error) {}}
+		login := &console.Login{Token: token, Session: "this run's", Instance: d.Instance, Tried: func(*http.Request, error) {}}
 		want := func(what, ticket string, opens bool) {
 			w := httptest.NewRecorder()
 			login.ServeHTTP(w, httptest.NewRequest(http.MethodPost, console.LoginPath, strings.NewReader(fmt.Sprintf(`{"ticket": %q}`, ticket))))
-			if strings.Contains(w.Body.String(), token) != opens {
+			if strings.Contains(w.Body.String(), login.Session) != opens || strings.Contains(w.Body.String(), token) {
 				t.Errorf("%s gave %d %s", what, w.Code, w.Body)
 			}
 		}

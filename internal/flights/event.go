@@ -13,6 +13,9 @@ import (
 // maxArguments is how many characters of a call's arguments an event shows. The audit log has the rest.
 const maxArguments = 240
 
+// alertsReach is how many records back a live timeline looks for alerts.
+const alertsReach = 10000
+
 // Kind sorts events by how much they matter to the operator.
 type Kind string
 
@@ -84,7 +87,19 @@ func (e Event) Text() string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), " ")
 }
 
-// Latest gives the events after a cursor, or the newest of them if there are more than limit, and the next cursor.
+// Trim keeps the newest limit of the alerts, and as many of the other events, so that no flood of calls buries an alert.
+func Trim(events []Event, limit int) []Event {
+	surplus := map[bool]int{true: -limit, false: -limit}
+	for _, e := range events {
+		surplus[e.Kind == Alert]++
+	}
+	return slices.DeleteFunc(events, func(e Event) bool {
+		surplus[e.Kind == Alert]--
+		return surplus[e.Kind == Alert] >= 0
+	})
+}
+
+// Latest gives the events after a cursor, and the next cursor. Of those before the last limit records it gives only alerts.
 func Latest(auditDir string, after, limit uint64) (events []Event, cursor uint64) {
 	last := audit.LastSeq(auditDir)
 	if last == 0 || last == after {
@@ -93,14 +108,14 @@ func Latest(auditDir string, after, limit uint64) (events []Event, cursor uint64
 	if after > last { // the cursor is another log's
 		after = 0
 	}
-	after = max(after, last-min(last, limit))
+	after = max(after, last-min(last, max(limit, alertsReach)))
 	for r := range audit.From(auditDir, func(r audit.Entry) bool { return r.Seq > after }) {
 		if r.Seq > last {
 			break
 		}
-		if e, ok := EventOf(r); ok {
+		if e, ok := EventOf(r); ok && (e.Kind == Alert || last-r.Seq < limit) {
 			events = append(events, e)
 		}
 	}
-	return events, last
+	return Trim(events, int(limit)), last
 }

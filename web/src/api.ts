@@ -1,4 +1,4 @@
-// The token stays in this tab: it survives a reload and a restart of the daemon, and goes when the tab does.
+// The token stays in this tab: it survives a reload, and is good until the daemon ends.
 const tokenKey = "mavgate.token";
 
 /** The daemon's answer when it will not do what was asked. Any other error means that it did not answer. */
@@ -13,7 +13,7 @@ export class Refusal extends Error {
 
 export const signedIn = () => sessionStorage.getItem(tokenKey) !== null;
 
-/** Trades the ticket in the link, if there is one, for the operator's token. */
+/** Trades the ticket in the link, if there is one, for a session token. */
 export async function signIn(): Promise<void> {
   const ticket = new URLSearchParams(location.hash.slice(1)).get("ticket");
   if (ticket === null) return;

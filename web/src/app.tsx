@@ -28,7 +28,7 @@ export function App() {
     document.title = lost ? "No contact · mavgate" : waiting ? `(${waiting}) Approval needed · mavgate` : "mavgate";
   }, [lost, waiting]);
 
-  if (feed.turnedAway) return <Door problem="the daemon at this address no longer takes this page's token" />;
+  if (feed.turnedAway) return <Door problem="the daemon has been restarted, and this tab can no longer watch or stop an aircraft" />;
   return (
     <div class={`app ${lost ? "lost" : ""}`}>
       <header class="bar">
@@ -58,7 +58,7 @@ export function App() {
   );
 }
 
-/** What a browser without the operator's token sees. */
+/** What a browser without a session token sees. */
 export function Door({ problem }: { problem: string }) {
   return (
     <main class="door card">
@@ -69,6 +69,9 @@ export function Door({ problem }: { problem: string }) {
       <Problem text={problem} />
       <p>The console is the operator's. To open it, run this where the daemon runs, and follow its link:</p>
       <pre>mavgate console</pre>
+      <p>
+        To hold the aircraft at once, run <code>mavgate stop</code> there.
+      </p>
       <p class="dim">
         MCP hosts connect to <code>{location.origin}/mcp</code>.
       </p>

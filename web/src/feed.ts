@@ -8,6 +8,15 @@ const patienceMs = 4000;
 const lostAfterMs = 3000;
 const keptEvents = 500;
 
+/** Alerts are counted apart, so that no flood of calls pushes one out. */
+function newest(events: FlightEvent[]): FlightEvent[] {
+  let [alerts, others] = [0, 0];
+  return events
+    .toReversed()
+    .filter((e) => (e.kind === "alert" ? ++alerts : ++others) <= keptEvents)
+    .reverse();
+}
+
 export interface Feed {
   setup?: Setup;
   update?: Update;
@@ -23,8 +32,7 @@ export interface Feed {
 async function next(feed: Feed, vehicle: string): Promise<Feed> {
   const signal = AbortSignal.timeout(patienceMs);
   const last = feed.update;
-  const again = !feed.setup || feed.lost !== undefined; // it may be another run of the daemon
-  const setup = again ? await get<Setup>("/console", signal) : feed.setup;
+  const setup = feed.setup ?? (await get<Setup>("/console", signal));
   const query = new URLSearchParams({
     vehicle,
     after: String(last?.cursor ?? 0),
@@ -40,7 +48,7 @@ async function next(feed: Feed, vehicle: string): Promise<Feed> {
     update,
     shapes: update.tag ? (update.shapes ?? feed.shapes) : undefined,
     track: points.length === 0 && from === feed.track.length ? feed.track : [...feed.track.slice(0, from), ...points],
-    events: update.events.length === 0 ? earlier : [...earlier, ...update.events].slice(-keptEvents),
+    events: update.events.length === 0 ? earlier : newest([...earlier, ...update.events]),
   };
 }
 

@@ -13,14 +13,14 @@ interface Row {
 
 const gist = (e: FlightEvent) => [e.kind, e.vehicle, e.caller, e.title, e.arguments, e.rule].join("\n");
 
-/** Newest first. A run of the same call is one row, so that a flood does not bury the rest. */
+/** Newest first. A run of the same call is one row, so that a flood does not bury the rest, and alerts have rows beyond the others'. */
 function rowsOf(events: FlightEvent[]): Row[] {
   const rows: Row[] = [];
+  let last: Row | undefined;
   for (const event of events.toReversed()) {
-    const last = rows.at(-1);
     if (last && gist(last.event) === gist(event) && (event.rule || last.event.message === event.message)) last.repeats++;
-    else if (rows.length < shownRows) rows.push({ event, repeats: 1 });
-    else break;
+    else if (rows.length < (event.kind === "alert" ? 2 * shownRows : shownRows)) rows.push((last = { event, repeats: 1 }));
+    else last = undefined;
   }
   return rows;
 }

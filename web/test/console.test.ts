@@ -48,13 +48,16 @@ describe("one vehicle, on a desktop", () => {
   after(close);
   const mission = { items: [{ east_m: 0, north_m: -25, relative_altitude_m: 15 }, { east_m: 20, north_m: -25, relative_altitude_m: 15 }], arm: true, confirm: true };
 
-  test("the link is traded for the token, and nothing else opens the API", async () => {
+  test("the link is traded for a session token, and nothing else opens the API", async () => {
     const origin = new URL(daemon.link).origin;
     const token = (of: string) => readFileSync(join(daemon.home, "state", `${of}.token`), "utf8").trim();
     const status = async (secret: string, headers = {}) => (await fetch(`${origin}/api/v1/live`, { headers: { Authorization: `Bearer ${secret}`, ...headers } })).status;
     assert.equal(page.url(), `${origin}/`);
     assert.ok(!daemon.link.includes(token("operator")));
     assert.deepEqual([await status(token("operator")), await status(token("agent")), await status(daemon.link.split("=")[1]!), await status(token("operator"), { Origin: "http://pages.example" })], [200, 401, 401, 403]);
+    const session = (await page.evaluate(() => sessionStorage.getItem("mavgate.token")))!;
+    assert.notEqual(session, token("operator"));
+    assert.equal(await status(session), 200);
     assert.doesNotMatch((await daemon.run("status", "--json")) + (await daemon.run("audit", "show")), /ticket|mavgate1_/);
     assert.match(await daemon.run("console", "--print"), /^http:\S+#ticket=\S+\n$/);
   });
@@ -66,6 +69,52 @@ describe("one vehicle, on a desktop", () => {
     await button("Deny").click();
     await shows("Timeline", "Denied");
     assert.equal((await daemon.call("takeoff", takeoff)).rule, "approval.denied");
+  });
+
+  test("nothing is approved before it is shown, and a rehearsal is not waited for", async () => {
+    const ask = async (altitude_m: number) => assert.equal((await daemon.call("takeoff", { altitude_m, arm: true, confirm: true })).rule, "approval.required");
+    const deny = () => button("Deny").click().then(() => region("Approval").waitFor({ state: "detached" }));
+    await page.route("**/approvals/*", () => {});
+    await ask(13);
+    await shows("Approval", /4:5[0-7] left/);
+    assert.ok(await button("Approve").isDisabled());
+    await deny();
+
+    await page.route("**/approvals/*", (route) => void (route.request().url().includes("rehearse=false") && route.continue()));
+    await ask(14);
+    await button("Approve").click({ trial: true });
+    assert.ok(await page.getByText("↑ 14.0 m").isVisible());
+    await deny();
+
+    await page.route("**/approvals/*", (route) => route.abort());
+    await ask(16);
+    await button("Approve").click({ trial: true });
+    assert.match(await region("Approval").locator("pre").innerText(), /16/);
+    await deny();
+    await page.unrouteAll();
+  });
+
+  test("only the route on the map can be flown", async () => {
+    const { position } = await daemon.call("get_telemetry");
+    await daemon.call("takeoff", { altitude_m: 17, arm: true, confirm: true });
+    await button("Approve").click({ trial: true });
+    await page.locator("input[type=file]").setInputFiles({ name: "one.csv", mimeType: "text/csv", buffer: Buffer.from(`latitude,longitude,altitude\n${position.latitude_deg - 0.0002},${position.longitude_deg},11\n`) });
+    await button("Arm and fly").click({ trial: true });
+    await page.getByText("↑ 17.0 m").waitFor({ state: "detached" });
+    await page.locator(".waypoint.proposed").first().waitFor();
+    assert.ok(await button("Approve").isDisabled());
+    await page.getByLabel("at one height").press("Escape");
+    await says("↑ 17.0 m");
+    await button("Approve").click({ trial: true });
+    await button("Deny").click();
+  });
+
+  test("a flood of refusals leaves an alert in the timeline", async () => {
+    const event = (seq: number, kind: string) => ({ seq, time: new Date().toISOString(), t: 0, kind, title: kind === "alert" ? "battery.low" : `call_${seq}` });
+    const flood = Array.from({ length: 700 }, (_, i) => event(1e6 + i, i ? "refused" : "alert"));
+    await page.route("**/live?*", async (route) => route.fulfill({ json: { ...(await (await route.fetch()).json()), events: flood } }), { times: 1 });
+    await shows("Timeline", "call_1000699");
+    assert.match(await region("Timeline").innerText(), /Battery low/);
   });
 
   test("one press flies the example, and the page follows it", async () => {
@@ -176,15 +225,18 @@ describe("one vehicle, on a desktop", () => {
     await shows("Height", /Height\s*(11\.[89]|12\.[012])/);
   });
 
-  test("a lost daemon is said plainly, and the page and the fence come back with it", async () => {
+  test("a lost daemon is said plainly, and after a restart a new link brings the page and the fence back", async () => {
     await daemon.kill();
     await says("No contact with the daemon");
     await shows("Height", /\d+ s old/);
     await button("Land").click();
     await says("Land may NOT have been sent");
     await daemon.start();
+    await says("The daemon has been restarted");
+    await says("mavgate console");
+    await page.goto(daemon.link);
     await shows("Mode", "disarmed");
-    await page.getByText("No contact with the daemon").waitFor({ state: "detached" });
+    await page.locator("path.keep-out:not(.person)").waitFor({ state: "attached" });
     assert.equal(await page.locator("path.keep-out:not(.person)").count(), 1);
   });
 });
@@ -200,7 +252,7 @@ describe("a fleet with a model, on a tablet", () => {
     await button("Fly").tap();
     await shows("Task", "Finished");
     await page.locator(".steps .words").getByText(hostile).waitFor();
-    await shows("Timeline", /takeoff\s*refused\s*console → drone2/);
+    await shows("Timeline", /takeoff\s*refused\s*\(console\) → drone2/);
   });
 
   test("a stop takes the chosen vehicle, or all", async () => {

@@ -51,8 +51,7 @@ export function Live({ feed, setup, chosen, onChoose }: { feed: Feed; setup: Set
         <Instruments vehicle={vehicle} shapes={shapes} silence={feed.lost} />
         <div class="stage">
           <Situation feed={feed} setup={setup} vehicle={vehicle} current={current} onChoose={onChoose}>
-            {asked && <Proposal preview={asked} />}
-            {!asked && dropped && <Proposal preview={dropped} />}
+            {dropped ? <Proposal key="dropped" preview={dropped} /> : asked && <Proposal key="asked" preview={asked} />}
             {tool && tool.name !== "mission" && <Sketching sketch={tool.sketch} onChange={redraw} />}
           </Situation>
           <div class="map-tools floating" role="group" aria-label="Limits and missions">
@@ -76,7 +75,7 @@ export function Live({ feed, setup, chosen, onChoose }: { feed: Feed; setup: Set
       </div>
       <aside class="side">
         <div class="cards">
-          <Approvals approvals={update.approvals} rehearses={setup.desk} onPreview={setAsked} />
+          <Approvals approvals={update.approvals} rehearses={setup.desk} covered={!!dropped} onPreview={setAsked} />
           {tool?.name === "fence" && <FencePanel sketch={tool.sketch} shapes={shapes} vehicles={vehicles} onSketch={redraw} onClose={close} />}
           {tool?.name === "envelope" && shapes && <EnvelopePanel sketch={tool.sketch} shapes={shapes} vehicle={vehicle} onSketch={redraw} onClose={close} />}
           {tool?.name === "mission" && <MissionPanel key={tool.opened} file={tool.file} vehicle={vehicle} onPreview={setDropped} onClose={close} />}

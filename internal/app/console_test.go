@@ -1,0 +1,106 @@
+package app
+
+import (
+	"context"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"path/filepath"
+	"slices"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"mavgate/internal/audit"
+	"mavgate/internal/config"
+	"mavgate/internal/console"
+	"mavgate/internal/harness"
+	"mavgate/internal/llm/llmtest"
+	"mavgate/internal/mcpserver"
+)
+
+func TestASessionOpensTheAPIOfItsOwnRunAlone(t *testing.T) {
+	run, _ := newDoor(t)
+	next, _ := newDoor(t)
+	status := func(route func(http.Handler) http.Handler, secret string) int {
+		w, r := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, "/", nil)
+		r.Header.Set("Authorization", "Bearer "+secret)
+		route(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {})).ServeHTTP(w, r)
+		return w.Code
+	}
+	got := []int{status(run.forOperator, run.session()), status(next.forOperator, run.session()), status(run.forAgents, run.session()), status(next.forOperator, "")}
+	if !slices.Equal(got, []int{200, 401, 401, 401}) {
+		t.Errorf("its own run, the next, MCP and no token gave %v", got)
+	}
+}
+
+func TestATaskIsPlannedFirstAndFlown(t *testing.T) {
+	settings := simSettings(t, "ardupilot")
+	synctest.Test(t, func(t *testing.T) {
+		k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer k.Close()
+		asked := 0
+		model := llmtest.NewServer(t, "anthropic", func(llmtest.Seen) llmtest.Reply {
+			asked++
+			return llmtest.Say(`{"reasoning": "up and down", "steps": [
+				{"tool": "takeoff", "arguments": {"altitude_m": 6, "arm": true, "confirm": true}}, {"tool": "land", "arguments": {}}]}`)
+		})
+		tasks := &console.Tasks{Gate: k.gate, Model: model.Config(), Connect: func(ctx context.Context) (*harness.Client, error) {
+			return k.Connect(ctx, mcpserver.Caller{Name: console.Caller})
+		}}
+		time.Sleep(10 * time.Second)
+		if err := tasks.Start(console.TaskRequest{Pilot: "planner", Task: "hop"}); err != nil {
+			t.Fatal(err)
+		}
+		vehicle := k.gate.Vehicles()[0]
+		for tasks.Status(vehicle).Outcome == nil {
+			time.Sleep(time.Second)
+		}
+		status, truth := tasks.Status(vehicle), k.Sims[0].Truth()
+		if status.Outcome.End != harness.Finished || asked != 1 || !slices.Contains(status.Lines, console.TaskLine{Kind: "words", Text: "up and down"}) {
+			t.Errorf("after %d model calls it ended %+v, with the lines %+v", asked, status.Outcome, status.Lines)
+		}
+		if truth.MaxHeight < 5 || truth.Armed {
+			t.Errorf("it rose %.1f m, and armed is %t", truth.MaxHeight, truth.Armed)
+		}
+	})
+}
+
+func TestARefusalForBadArgumentsNamesItsVehicle(t *testing.T) {
+	simSettings(t, "ardupilot")
+	options := config.Options{Sim: new("ardupilot")}
+	options.Vehicles = new(2)
+	settings, err := config.Load(options, nil, "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	synctest.Test(t, func(t *testing.T) {
+		k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer k.Close()
+		client, err := k.Connect(t.Context(), mcpserver.Local)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer client.Close()
+		for _, args := range []string{`{"vehicle": "drone2", "altitude_m": "high"}`, `{"vehicle": 7}`} {
+			if reply, err := client.Call(t.Context(), "takeoff", []byte(args)); err != nil || !reply.IsError {
+				t.Fatalf("got %+v, %v", reply, err)
+			}
+		}
+		var named []string
+		for e := range audit.From(filepath.Join(k.gate.StateDir(), "audit"), func(audit.Entry) bool { return true }) {
+			if e.Kind == "refusal" {
+				named = append(named, e.Vehicle)
+			}
+		}
+		if !slices.Equal(named, []string{"drone2", ""}) {
+			t.Errorf("the refusals name %q", named)
+		}
+	})
+}
