@@ -4,8 +4,10 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"reflect"
 	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -129,9 +131,7 @@ func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 	ctx, cancel := context.WithCancelCause(g.life)
 	j.cancel, j.commit = cancel, func() bool { return true }
 	if !j.recovers() {
-		j.commit = context.AfterFunc(caller, func() {
-			cancel(fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the caller cancelled %s", j.asked.Name()))
-		})
+		j.commit = j.tieTo(caller)
 	}
 	defer j.commit()
 
@@ -149,6 +149,25 @@ func (g *Gate) submit(caller context.Context, j *job) (Outcome, error) {
 		err := <-ended
 		return j.outcome, err
 	}
+}
+
+// tieTo has the end of a caller's context cancel the job, until untie is called. A caller that has left by then has cancelled it for sure.
+func (j *job) tieTo(caller context.Context) (untie func() bool) {
+	drop := func() {
+		f, worded := errors.AsType[*fault.Fault](context.Cause(caller))
+		if !worded {
+			f = fault.New(fault.Cancelled, "repeat the call if it is still wanted", "the caller cancelled %s", j.asked.Name())
+		}
+		j.cancel(f)
+	}
+	stop := context.AfterFunc(caller, drop)
+	return sync.OnceValue(func() bool {
+		stopped := stop()
+		if !stopped || caller.Err() != nil {
+			drop() // AfterFunc's own goroutine may not have run yet
+		}
+		return stopped
+	})
 }
 
 // admit refuses at once what no wait can mend, so that a refused recovery cancels nobody's command.

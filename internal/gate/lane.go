@@ -95,9 +95,7 @@ func (l *lane) report(r airspace.Reservation) {
 func (l *lane) room(s *state.Snapshot, limits safety.Limits) airspace.Reservation {
 	p, located := s.Pose()
 	if located && s.Connected() && s.Order.ID >= l.order {
-		if l.order = s.Order.ID; l.sighted.Vehicle == "" {
-			l.inherit(s)
-		}
+		l.order = s.Order.ID
 		l.sighted = safety.Room(s, limits, l.ahead(s, limits))
 		l.sighted.Separation = l.separation
 		l.sighted.Unchecked = l.sighted.Unchecked || l.forced == s.Order.ID && l.forced != 0 && l.sighted.Moving
@@ -123,16 +121,6 @@ func (l *lane) room(s *state.Snapshot, limits safety.Limits) airspace.Reservatio
 		return safety.Adrift(r, s)
 	}
 	return r
-}
-
-// inherit keeps what the registry holds from before a restart, since the autopilot flies on.
-func (l *lane) inherit(s *state.Snapshot) {
-	if stored, ok := l.registry.(interface {
-		Get(vehicle string) (airspace.Reservation, bool)
-	}); ok && !s.Disarmed() {
-		old, _ := stored.Get(s.ID)
-		l.doubtful, l.moved = airspace.Condensed(old.Held(), airspace.MaxLegs/2), s.Clock
-	}
 }
 
 // ahead is what is left of the running order's corridor.

@@ -9,6 +9,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/airspace"
+	"mavgate/internal/fault"
 	"mavgate/internal/flighttest"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
@@ -231,25 +232,36 @@ func TestARegistryThatDoesNotAnswerRefusesNewRoomAndDelaysNoRecovery(t *testing.
 }
 
 func TestAGotoKeepsItsCorridorOverARestart(t *testing.T) {
-	for _, registry := range []airspace.Registry{nil, &airspace.Table{}} {
-		var config gate.Config
-		l := pair
-		l.gate = func(c *gate.Config) {
-			c.Airspace, c.StateDir = registry, t.TempDir()
-			config = *c
-		}
-		fly(t, l, func(r *rig) {
-			r.launch(15)
-			r.Call("move_velocity", `{"vehicle": "v0", "north_m_s": 3, "duration_s": 55}`)
-			time.Sleep(5 * time.Second)
-			if err := r.Gate.Close(); err != nil {
-				t.Fatal(err)
-			}
-			after := flighttest.Connect(r.T, config)
-			time.Sleep(3 * time.Second)
-			after.Says(after.Refused("airspace.conflict", "goto_location", "%s", at(1, 0, 150, 15)), "before mavgate started")
-		})
+	var config gate.Config
+	l := pair
+	l.gate = func(c *gate.Config) {
+		c.StateDir = t.TempDir()
+		config = *c
 	}
+	fly(t, l, func(r *rig) {
+		r.launch(15)
+		r.Call("move_velocity", `{"vehicle": "v0", "north_m_s": 3, "duration_s": 55}`)
+		time.Sleep(5 * time.Second)
+		if err := r.Gate.Close(); err != nil {
+			t.Fatal(err)
+		}
+		after := flighttest.Connect(r.T, config)
+		time.Sleep(3 * time.Second)
+		after.Says(after.Refused("airspace.conflict", "goto_location", "%s", at(1, 0, 150, 15)), "before mavgate started")
+	})
+}
+
+func TestACommandWhoseCallerHasLeftIsNeverSent(t *testing.T) {
+	fly(t, pair, func(r *rig) {
+		r.launch(5)
+		left, leave := context.WithCancelCause(r.T.Context())
+		leave(fault.New(fault.Superseded, "", "a hold came after it"))
+		for range 50 {
+			if o, err := r.Gate.Do(left, gate.Request{Caller: "local", Vehicle: "v0", Action: action.Move{Up: 1}}); o.Sent || !fault.Is(err, fault.Superseded) {
+				t.Fatalf("got %+v, %v", o, err)
+			}
+		}
+	})
 }
 
 func TestAStrangersDroneStaysTrafficWhenItComesClose(t *testing.T) {
