@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
+	"sort"
 	"sync"
 	"time"
 
@@ -18,7 +19,7 @@ import (
 	"mavgate/internal/tools"
 )
 
-// timelineLength is how many events of the whole fleet the console can look back on.
+// timelineLength is how many alerts of the whole fleet the console can look back on, and how many other events.
 const timelineLength = 300
 
 // fleetView is what a hub remembers of its nodes' reports. It answers at once, whatever has become of a node.
@@ -108,7 +109,7 @@ func (v *fleetView) Copied(record audit.Entry) {
 func (v *fleetView) show(e flights.Event) {
 	v.counted++
 	e.Seq = v.counted
-	v.events = append(v.events[max(len(v.events)+1-timelineLength, 0):], e)
+	v.events = flights.Trim(append(v.events, e), timelineLength)
 }
 
 // Timeline implements [console.Source].
@@ -128,7 +129,8 @@ func (v *fleetView) Timeline(after uint64) ([]flights.Event, uint64) {
 	if after > v.counted { // the cursor is an earlier hub's
 		after = 0
 	}
-	return slices.Clone(v.events[len(v.events)-int(min(v.counted-after, uint64(len(v.events)))):]), v.counted
+	first := sort.Search(len(v.events), func(i int) bool { return v.events[i].Seq > after })
+	return slices.Clone(v.events[first:]), v.counted
 }
 
 // each gives a value for every vehicle of the fleet. A report is empty if there has been none.
