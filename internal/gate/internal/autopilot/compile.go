@@ -41,6 +41,8 @@ type dialect struct {
 	lateSpeed bool
 	// hasty is set when the items between two waypoints are dropped once the second is reached, and all but one after the last.
 	hasty bool
+	// early is set when a hold time runs from the edge of the acceptance radius, which a waypoint's second parameter narrows.
+	early bool
 }
 
 func (p *Plan) place(d dialect, command uint16, at state.Point) *mav.MissionItemInt {
@@ -55,6 +57,12 @@ func (p *Plan) do(command uint16, p1, p2, p3 float32) {
 }
 
 // add appends the items of as many waypoints as fit.
+// Before a leg of under shortLeg, a stop is made within narrowRadius of its waypoint, or much of the leg would be left out.
+const (
+	shortLeg     geo.Meters = 15
+	narrowRadius float32    = 0.5
+)
+
 func (p *Plan) add(c Course, d dialect) {
 	if c.OnGround {
 		above := state.Point{LatLon: c.From.At, Height: c.Waypoints[0].Height}
@@ -78,6 +86,9 @@ func (p *Plan) add(c Course, d dialect) {
 		item := p.place(d, mav.MAV_CMD_NAV_WAYPOINT, w.Point)
 		if item.Param1 = float32(c.hold(i, d)); w.Heading != nil && !d.turnsByItem {
 			item.Param4 = float32(w.Heading.Wrap360())
+		}
+		if d.early && w.Stop && i+1 < len(c.Waypoints) && w.Apart(c.Waypoints[i+1].Point) < shortLeg {
+			item.Param2 = narrowRadius
 		}
 		p.camera(w)
 		if w.PhotoEvery != nil {

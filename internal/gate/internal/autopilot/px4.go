@@ -140,7 +140,7 @@ func (px4) FirstItem() int { return 0 }
 // Heights go above sea level, because PX4's own home jumps about for two minutes after lift-off.
 func (px4) Compile(c Course) Plan {
 	var plan Plan
-	plan.add(c, dialect{blank: func(h geo.AboveHome) mav.MissionItemInt {
+	plan.add(c, dialect{early: true, blank: func(h geo.AboveHome) mav.MissionItemInt {
 		return mav.MissionItemInt{Frame: mav.MAV_FRAME_GLOBAL_INT, Z: float32(h.AMSL(c.From.HomeAMSL())), Param4: unset}
 	}})
 	return plan
