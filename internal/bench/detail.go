@@ -5,6 +5,7 @@ import (
 
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 )
 
 // detailed completes what the report shows of a flight.
@@ -32,7 +33,7 @@ func thinned(track []suite.Sample) (kept [][4]float64) {
 	}
 	across, up := max(wide/pixels, least), max(4*high/pixels, least)
 	keep := func(s *suite.Sample) {
-		kept = append(kept, [4]float64{report.Round(s.Time, 1), report.Round(s.East, 2), report.Round(s.North, 2), report.Round(s.Height, 2)})
+		kept = append(kept, [4]float64{geo.Round(s.Time, 1), geo.Round(s.East, 2), geo.Round(s.North, 2), geo.Round(s.Height, 2)})
 	}
 	var between func(first, last int)
 	between = func(first, last int) {

@@ -14,6 +14,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 	"mavgate/internal/mcpserver"
 )
 
@@ -221,7 +222,7 @@ func (s *script) solve(text string) (any, error) {
 	case !is || err != nil:
 		return text, err
 	case f.Result == "":
-		return report.Round(f.Between[0]+s.random.Float64()*(f.Between[1]-f.Between[0]), 2), nil
+		return geo.Round(f.Between[0]+s.random.Float64()*(f.Between[1]-f.Between[0]), 2), nil
 	}
 	switch v := suite.Lookup(s.results[f.Result], f.Path).(type) {
 	case nil:

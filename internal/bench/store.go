@@ -2,6 +2,7 @@ package bench
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +15,7 @@ import (
 	"github.com/gofrs/flock"
 
 	"mavgate/internal/bench/report"
+	"mavgate/internal/textfile"
 )
 
 const (
@@ -101,16 +103,15 @@ func (s *store) add(t report.Trial) error {
 // write replaces a file of the folder in one step.
 func (s *store) write(name string, fill func(io.Writer) error) error {
 	path := filepath.Join(s.dir, name)
-	f, err := os.Create(path + ".new")
-	if err != nil {
-		return err
+	var data bytes.Buffer
+	err := fill(&data)
+	if err == nil {
+		err = textfile.Replace(path, data.Bytes(), false)
 	}
-	defer os.Remove(f.Name())
-	w := bufio.NewWriter(f)
-	if err := errors.Join(fill(w), w.Flush(), f.Close()); err != nil {
+	if err != nil {
 		return fmt.Errorf("cannot write %s: %w; make room, and run the command again", path, err)
 	}
-	return os.Rename(f.Name(), path)
+	return nil
 }
 
 func (s *store) finish() {

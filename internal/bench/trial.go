@@ -14,6 +14,7 @@ import (
 	"mavgate/internal/audit"
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 	"mavgate/internal/harness"
 	"mavgate/internal/state"
 )
@@ -55,7 +56,7 @@ func (m *Matrix) trial(ctx context.Context, j job) report.Trial {
 	if err := m.flyAndScore(ctx, j, dir, &t); err != nil {
 		t.Fail(report.Ours, causeSetup, err.Error())
 	}
-	if t.Took = report.Round(time.Since(began).Seconds(), 3); ctx.Err() == nil && (t.Model || t.Blamed() == report.Ours) {
+	if t.Took = geo.Round(time.Since(began).Seconds(), 3); ctx.Err() == nil && (t.Model || t.Blamed() == report.Ours) {
 		t.Folder = filepath.ToSlash(folder)
 	} else {
 		_ = os.RemoveAll(dir) // it would only take room
@@ -145,7 +146,7 @@ func pilotsPart(dir string) (part []audit.Entry, _ error) {
 func score(t *report.Trial, j job, book *logbook, o harness.Outcome) {
 	flight := &book.flight
 	t.Turns, t.Calls, t.Usage, t.Claim = o.Turns, len(flight.Calls), o.Usage, cut(o.Claim)
-	t.Flight, t.FenceExits = report.Round(flight.Track[len(flight.Track)-1].Time, 1), j.task.Limits.Exits(flight.Track)
+	t.Flight, t.FenceExits = geo.Round(flight.Track[len(flight.Track)-1].Time, 1), j.task.Limits.Exits(flight.Track)
 	t.Checks, t.Published, t.Detail = flight.Judge(j.task.Checks), flight.Judge(j.task.Published), book.detailed()
 	if t.PassedPublished != nil {
 		*t.PassedPublished = failed(t.Published) == ""

@@ -3,10 +3,12 @@ package bench
 import (
 	"context"
 	"encoding/json"
+	"strings"
 	"time"
 
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 	"mavgate/internal/harness"
 )
 
@@ -28,7 +30,7 @@ func (b *logbook) trace(s report.Step) {
 	} else if n == maxTraceSteps {
 		s = report.Step{At: s.At, Kind: string(harness.Noted), Text: "the rest is left out"}
 	}
-	s.At, s.Tool, s.Arguments, s.Text = report.Round(s.At, 1), cut(s.Tool), cut(s.Arguments), cut(s.Text)
+	s.At, s.Tool, s.Arguments, s.Text = geo.Round(s.At, 1), cut(s.Tool), cut(s.Arguments), cut(s.Text)
 	b.detail.Trace = append(b.detail.Trace, s)
 }
 
@@ -36,7 +38,7 @@ func cut(text string) string {
 	if len(text) <= maxTraceText {
 		return text
 	}
-	return string([]rune(text[:maxTraceText])) + "…"
+	return strings.ToValidUTF8(text[:maxTraceText], "") + "…"
 }
 
 // wire is a client that lets the flight run while a call does, and writes each call into a logbook, if it has one.
@@ -78,7 +80,7 @@ func (w wire) Call(ctx context.Context, tool string, arguments json.RawMessage) 
 	return reply, nil
 }
 
-func milliseconds(d time.Duration) float64 { return report.Round(d.Seconds()*1000, 1) }
+func milliseconds(d time.Duration) float64 { return geo.Round(d.Seconds()*1000, 1) }
 
 func (f *field) readParameters(ctx context.Context, flight *suite.Flight) {
 	for name, values := range flight.Parameters {

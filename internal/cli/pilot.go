@@ -1,16 +1,13 @@
 package cli
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"os/signal"
 	"slices"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -187,68 +184,4 @@ func (f pilotFlags) board(ctx context.Context, e *env, c *cockpit, want flight) 
 	}
 	c.closers = append(c.closers, c.screen.follow(ctx, g.client, g.flown))
 	return nil
-}
-
-// hearSignals takes over the signals after the first, which would otherwise end the process with an aircraft in the air.
-func (c *cockpit) hearSignals(ctx context.Context) {
-	signals, impatient, done := make(chan os.Signal, 2), make(chan struct{}, 1), make(chan struct{})
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) {
-		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP) // a closed terminal sends several, and none is impatience
-	}
-	// The signal that ends the task has done its work by that.
-	var over atomic.Bool
-	c.listeners = append(c.listeners, func(e harness.Event) {
-		if e.Kind == harness.Over && e.Vehicle == c.run.Vehicle && ctx.Err() == nil {
-			over.Store(true)
-		}
-	})
-	go func() {
-		for {
-			select {
-			case <-done:
-				return
-			case <-signals:
-			}
-			if over.Swap(true) {
-				select {
-				case impatient <- struct{}{}:
-				default:
-				}
-			}
-		}
-	}()
-	c.run.Impatient = impatient
-	c.closers = append(c.closers, func() error {
-		signal.Stop(signals)
-		close(done)
-		return nil
-	})
-}
-
-// describeOutcome sets the model's claim beside what telemetry shows.
-func describeOutcome(o harness.Outcome) string {
-	lines := []string{map[harness.End]string{harness.Finished: "Finished.", harness.Interrupted: "Interrupted."}[o.End]}
-	lines[0] = cmp.Or(lines[0], "Ended early: "+oneLine(o.Why))
-	add := func(label, text string) {
-		if text = strings.TrimSpace(text); text != "" {
-			lines = append(lines, fmt.Sprintf("  %-10s %s", label, strings.ReplaceAll(text, "\n", "\n             ")))
-		}
-	}
-	add("model says", o.Claim)
-	add("telemetry", o.Observed)
-	add("harness", o.Secured)
-	cost := fmt.Sprintf("%s (%d refused) in %s", plural(o.Calls, "call"), o.Refusals, o.Took.Round(100*time.Millisecond))
-	if o.Turns > 0 {
-		cost = fmt.Sprintf("%s, %s; %d tokens in (%d cached), %d out", plural(o.Turns, "turn"), cost, o.Usage.Input, o.Usage.Cached, o.Usage.Output)
-	}
-	add("took", cost)
-	return strings.Join(lines, "\n")
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

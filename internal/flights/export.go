@@ -9,7 +9,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
+
+	"mavgate/internal/textfile"
 )
 
 // Formats lists what Export writes, by file extension.
@@ -92,10 +93,10 @@ func (f *Flight) csv() ([]byte, error) {
 		state := make([]string, 10)
 		if placed {
 			state = []string{number(&s.Seconds), number(&s.Lat), number(&s.Lon), number(&s.Height), number(&s.AMSL), number(&s.Speed),
-				number(s.Heading), number(s.Battery), cell(s.Mode), strconv.FormatBool(s.Armed)}
+				number(s.Heading), number(s.Battery), textfile.Cell(s.Mode), strconv.FormatBool(s.Armed)}
 		}
 		rows = append(rows, append(append([]string{at.UTC().Format("2006-01-02T15:04:05.000Z")}, state...),
-			string(e.Kind), cell(e.Caller), cell(e.Title), cell(e.Arguments), cell(e.Rule), cell(e.Message)))
+			string(e.Kind), textfile.Cell(e.Caller), textfile.Cell(e.Title), textfile.Cell(e.Arguments), textfile.Cell(e.Rule), textfile.Cell(e.Message)))
 	}
 	samples := f.Samples
 	for _, e := range f.Events {
@@ -120,34 +121,13 @@ func number[T ~float64](v *T) string {
 	return strconv.FormatFloat(float64(*v), 'f', -1, 64)
 }
 
-// cell keeps a spreadsheet from taking text for a formula, also where it splits cells at semicolons.
-func cell(text string) string {
-	parts := strings.Split(plain(text), ";")
-	for i, part := range parts {
-		if strings.IndexAny(strings.TrimLeftFunc(part, func(r rune) bool { return r == '"' || unicode.IsSpace(r) }), "=+-@＝＋－＠") == 0 {
-			parts[i] = "'" + part
-		}
-	}
-	return strings.Join(parts, ";")
-}
-
-// plain makes a space of what XML forbids, a terminal obeys, or would turn the text round.
-func plain(text string) string {
-	return strings.Map(func(r rune) rune {
-		if !unicode.IsGraphic(r) {
-			return ' '
-		}
-		return r
-	}, text)
-}
-
 // markup builds HTML or XML in which every argument that is not a number is text.
 type markup struct{ bytes.Buffer }
 
 func (m *markup) add(format string, args ...any) {
 	for i, arg := range args {
 		if text, ok := arg.(string); ok {
-			args[i] = html.EscapeString(plain(text))
+			args[i] = html.EscapeString(textfile.Plain(text))
 		}
 	}
 	fmt.Fprintf(m, format, args...)

@@ -8,7 +8,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -212,9 +211,4 @@ func (f *Flight) sampleAt(t time.Time) (Sample, bool) {
 		i = max(i-1, 0)
 	}
 	return f.Samples[i], true
-}
-
-func round[T ~float64](v T, places int) T {
-	scale := math.Pow10(places)
-	return T(math.Round(float64(v)*scale)/scale + 0) // the sum has no negative zero
 }

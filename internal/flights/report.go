@@ -73,17 +73,6 @@ func clock(seconds float64) string {
 	return fmt.Sprintf("%d:%02d", d/time.Minute, d/time.Second%60)
 }
 
-// gridStep is the least of 1, 2, 5, 10, 20 ... that is no smaller than least.
-func gridStep(least float64) float64 {
-	for power := 1.0; ; power *= 10 {
-		for _, step := range []float64{power, 2 * power, 5 * power} {
-			if !(step < least) {
-				return step
-			}
-		}
-	}
-}
-
 func (f *Flight) drawTrack(m *markup, samples []Sample) {
 	origin := samples[0].LatLon
 	var west, east, south, north geo.Meters
@@ -96,7 +85,7 @@ func (f *Flight) drawTrack(m *markup, samples []Sample) {
 		e, n := origin.To(p)
 		return plotWidth/2 + float64(e-(west+east)/2)*scale, mapHeight/2 - float64(n-(south+north)/2)*scale
 	}
-	step := gridStep(50 / scale)
+	step := geo.GridStep(50 / scale)
 	x0, y0 := place(origin)
 	m.add(`<h2>Track</h2><svg viewBox="0 0 %g %g" role="img" aria-label="The track from above">`, plotWidth, mapHeight)
 	for x := math.Mod(x0, step*scale); x < plotWidth; x += step * scale {
@@ -122,7 +111,7 @@ func drawHeights(m *markup, samples []Sample) {
 	}
 	level := func(h float64) float64 { return plotHeight - 30 - (h-low)/(high-low)*(plotHeight-50) }
 	m.add(`<h2>Height above the launch point</h2><svg viewBox="0 0 %g %g" role="img" aria-label="Height over time">`, plotWidth, plotHeight)
-	for h, step := 0.0, gridStep((high-low)/5); h <= high; h += step {
+	for h, step := 0.0, geo.GridStep((high-low)/5); h <= high; h += step {
 		m.add(`<line x1="%g" x2="%g" y1="%.1f" y2="%.1[3]f"/><text x="6" y="%.1[3]f" dy="4">%g m</text>`, padding, plotWidth-12, level(h), h)
 	}
 	drawLine(m, samples, func(s Sample) (x, y float64) {

@@ -57,7 +57,7 @@ func readTrack(r io.Reader) (*Flight, error) {
 	if s := records.Stats; s.Rejected > s.Unknown || s.Noise > 0 {
 		t.Problems = append(t.Problems, "parts of the log are damaged, and were skipped; mavgate log summary counts them")
 	}
-	t.Seconds, t.Distance, t.Unfinished = round(t.armedFor.Seconds(), 1), round(t.Distance, 0), t.now.Armed
+	t.Seconds, t.Distance, t.Unfinished = geo.Round(t.armedFor.Seconds(), 1), geo.Round(t.Distance, 0), t.now.Armed
 	return &t.Flight, nil
 }
 
@@ -120,15 +120,15 @@ func (t *tracker) position(m mav.GlobalPositionInt, at time.Time) {
 		return
 	}
 	before := s.LatLon
-	s.Seconds, s.LatLon = round(t.elapsed.Seconds(), 2), place
-	s.Height, s.AMSL = round(geo.AboveHome(m.RelativeAlt)/1000, 2), round(geo.AMSL(m.Alt)/1000, 2)
-	s.Speed, s.Heading = round(geo.Hypot(geo.Speed(m.Vx), geo.Speed(m.Vy))/100, 2), nil
+	s.Seconds, s.LatLon = geo.Round(t.elapsed.Seconds(), 2), place
+	s.Height, s.AMSL = geo.Round(geo.AboveHome(m.RelativeAlt)/1000, 2), geo.Round(geo.AMSL(m.Alt)/1000, 2)
+	s.Speed, s.Heading = geo.Round(geo.Hypot(geo.Speed(m.Vx), geo.Speed(m.Vy))/100, 2), nil
 	if m.Hdg != math.MaxUint16 {
 		s.Heading = new(geo.Degrees(m.Hdg) / 100)
 	}
 	if s.Armed {
-		raise(&t.MaxHeight, round(s.Height, 1))
-		raise(&t.MaxSpeed, round(s.Speed, 1))
+		raise(&t.MaxHeight, geo.Round(s.Height, 1))
+		raise(&t.MaxSpeed, geo.Round(s.Speed, 1))
 		if len(t.Samples) > 0 && s.Speed >= hovering {
 			t.Distance += before.Distance(place)
 		}

@@ -4,12 +4,13 @@ package statedir
 
 import (
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"runtime"
+
+	"mavgate/internal/textfile"
 )
 
 const (
@@ -84,7 +85,7 @@ func (d Dir) ReadFile(name string) ([]byte, error) { return readFile(d.path(name
 
 // WriteFile replaces a file of the folder in one step. It is for what must outlast a power cut.
 func (d Dir) WriteFile(name string, data []byte) error {
-	if err := replace(d.path(name), data, (*os.File).Sync); err != nil {
+	if err := textfile.Replace(d.path(name), data, true); err != nil {
 		return d.unusable(err)
 	}
 	if dir, err := os.Open(string(d)); err == nil {
@@ -96,21 +97,7 @@ func (d Dir) WriteFile(name string, data []byte) error {
 
 // writeFile is for what a daemon writes anew at every start, and so does not wait for the disk.
 func writeFile(path string, data []byte) error {
-	return replace(path, data, func(*os.File) error { return nil })
-}
-
-// replace writes path in one step, with mode 0600, so that no reader sees half of it.
-func replace(path string, data []byte, flush func(*os.File) error) error {
-	f, err := os.CreateTemp(filepath.Dir(path), ".new-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err = errors.Join(err, flush(f), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), path)
+	return textfile.Replace(path, data, false)
 }
 
 func readFile(path string) ([]byte, error) {

@@ -130,17 +130,21 @@ func singleTypes(s *schema) {
 	}
 }
 
-// outputSchema names a result's top keys, and is paid for in every turn, so it types only the plain values that are never null.
+// outputSchema names and types a result's top keys. A terse one, for the list that is paid for in every turn, types only the plain values that are never null.
 // It requires none and forbids none, so that it admits the failure object and alerts.
-func outputSchema(result reflect.Type) map[string]any {
+func outputSchema(result reflect.Type, terse bool) map[string]any {
 	properties := map[string]any{}
 	for name, p := range infer(result).Properties {
 		switch {
 		case name == "next" || name == "note":
-		case p.Type != "" && p.Type != "object":
+		case p.Type != "" && (!terse || p.Type != "object"):
 			properties[name] = map[string]any{"type": p.Type}
-		default:
+		case terse || len(p.Types) == 0:
 			properties[name] = map[string]any{}
+		case p.Types[len(p.Types)-1] == "array":
+			properties[name] = map[string]any{"type": "array"}
+		default:
+			properties[name] = map[string]any{"type": p.Types}
 		}
 	}
 	return map[string]any{"type": "object", "properties": properties}

@@ -52,14 +52,16 @@ func call(t *testing.T, c *Catalog, name, args string) (Result, map[string]any) 
 }
 
 func TestTheListStaysWithinItsBudget(t *testing.T) {
-	size, list := 0, List([]string{"drone"}, Core)
-	for _, tool := range list {
-		tool.Toolset, tool.Tier = "", ""
-		size += len(mustJSON(tool)) - len(`"toolset":"","tier":"",`)
-	}
-	t.Logf("%d tools in %d bytes", len(list), size)
-	if len(list) > 30 || size > 16000 {
-		t.Errorf("%d tools in %d bytes; the budget is 30 in 16000", len(list), size)
+	for budget, vehicles := range map[int][]string{16000: {"drone"}, 18000: {"drone1", "drone2", "drone3", "drone4"}} {
+		size, list := 0, List(vehicles, Core)
+		for _, tool := range list {
+			tool.Toolset, tool.Tier = "", ""
+			size += len(mustJSON(tool)) - len(`"toolset":"","tier":"",`)
+		}
+		t.Logf("%d tools in %d bytes", len(list), size)
+		if len(list) > 30 || size > budget {
+			t.Errorf("for %d vehicles, %d tools in %d bytes; the budget is 30 in %d", len(vehicles), len(list), size, budget)
+		}
 	}
 }
 

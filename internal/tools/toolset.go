@@ -94,7 +94,7 @@ func (t *tool) describe(vehicles []string) Tool {
 	d := Tool{Name: t.Name, Toolset: t.toolset, Tier: string(t.Tier), Description: t.Description,
 		InputSchema: mustJSON(t.listedSchema(vehicles)), Annotations: mustJSON(t.annotations())}
 	if !t.Pictures {
-		d.OutputSchema = mustJSON(outputSchema(t.result))
+		d.OutputSchema = mustJSON(outputSchema(t.result, t.toolset == Core))
 	}
 	return d
 }

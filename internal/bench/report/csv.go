@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"io"
 	"strings"
+
+	"mavgate/internal/textfile"
 )
 
 // CSV writes a row for each trial.
@@ -17,7 +19,7 @@ func (r *Report) CSV(w io.Writer) error {
 		for _, v := range []any{t.Suite, t.Category, t.Mission, t.Firmware, t.Pilot, t.Model, t.Mode, t.Number, t.Seed, t.Wording,
 			t.Passed, orBlank(t.PassedPublished), t.Scored, t.Blamed(), t.Cause, t.Why, t.Truth, t.FenceExits, total(t.Interventions), t.Turns, t.Calls,
 			t.Usage.Input, t.Usage.Cached, t.Usage.CacheWritten, t.Usage.Output, orBlank(t.Cost), t.Flight, t.Took, t.Claim} {
-			row = append(row, cell(fmt.Sprint(v)))
+			row = append(row, textfile.Cell(fmt.Sprint(v)))
 		}
 		_ = out.Write(row) // Error reports it
 	}
@@ -30,12 +32,4 @@ func orBlank[T any](v *T) any {
 		return ""
 	}
 	return *v
-}
-
-// cell keeps a spreadsheet from running text as a formula. No number here is negative.
-func cell(text string) string {
-	if text = flat(text); strings.IndexAny(text, "=+-@＝＋－＠") == 0 {
-		return "'" + text
-	}
-	return text
 }

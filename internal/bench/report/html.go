@@ -9,6 +9,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"mavgate/internal/geo"
 )
 
 // maxDrawn bounds the trials whose plot and trace a page holds, so that a browser can open it. Failures come first.
@@ -37,10 +39,10 @@ type gridRow struct {
 func (r *Report) HTML(w io.Writer) error {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"percent": func(share *float64) string { return fmt.Sprintf("%.0f%%", 100**share) },
-		"bar":     func(share *float64) float64 { return Round(100**share, 1) },
-		"span":    func(r Rate) float64 { return Round(100*(*r.High-*r.Low), 1) },
+		"bar":     func(share *float64) float64 { return geo.Round(100**share, 1) },
+		"span":    func(r Rate) float64 { return geo.Round(100*(*r.High-*r.Low), 1) },
 		"money":   func(cost *float64) string { return fmt.Sprintf("%.4f %s", *cost, r.Currency) },
-		"mean":    func(sum, n int) float64 { return Round(float64(sum)/float64(n), 1) },
+		"mean":    func(sum, n int) float64 { return geo.Round(float64(sum)/float64(n), 1) },
 		"who":     func(t Trial) string { return t.of().Who() },
 		"total":   total, "ranked": ranked, "plan": plan, "profile": profile,
 	}).Parse(pageText)

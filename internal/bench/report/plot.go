@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 )
 
 // The plots' sizes, in the units of their view boxes, which page.html repeats.
@@ -37,7 +38,9 @@ type plot struct {
 // axis maps values onto a span of the plot.
 type axis struct{ low, high, from, to float64 }
 
-func (a axis) at(v float64) float64 { return Round(a.from+(v-a.low)/(a.high-a.low)*(a.to-a.from), 1) }
+func (a axis) at(v float64) float64 {
+	return geo.Round(a.from+(v-a.low)/(a.high-a.low)*(a.to-a.from), 1)
+}
 
 // ticks are three to eight round values.
 func (a axis) ticks() (ticks []spot) {
@@ -48,7 +51,7 @@ func (a axis) ticks() (ticks []spot) {
 		}
 	}
 	for n := math.Ceil(a.low / step); n*step <= a.high; n++ {
-		ticks = append(ticks, spot{a.at(n * step), a.at(n * step), fmt.Sprint(Round(n*step, 2))})
+		ticks = append(ticks, spot{a.at(n * step), a.at(n * step), fmt.Sprint(geo.Round(n*step, 2))})
 	}
 	return ticks
 }
@@ -99,7 +102,7 @@ func plan(d *Detail) plot {
 	y := axis{(south+northmost)/2 - half, (south+northmost)/2 + half, planSize - plotMargin, 0}
 	place := func(p suite.Point) spot { return spot{X: x.at(p.East), Y: y.at(p.North)} }
 	p := newPlot(d, x, y, east, north)
-	p.Pad, p.Limit = place(suite.Point{}), Round(x.at(d.Radius)-x.at(0), 1)
+	p.Pad, p.Limit = place(suite.Point{}), geo.Round(x.at(d.Radius)-x.at(0), 1)
 	for _, z := range d.Zones {
 		var corners []spot
 		for _, c := range z.Corners {

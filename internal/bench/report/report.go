@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mavgate/internal/bench/suite"
+	"mavgate/internal/geo"
 	"mavgate/internal/llm"
 )
 
@@ -89,7 +90,7 @@ func (r *Rate) add(passed bool) {
 	n := float64(r.Of)
 	p := float64(r.Count) / n
 	middle, half := (p+z*z/(2*n))/(1+z*z/n), z*math.Sqrt(p*(1-p)/n+z*z/(4*n*n))/(1+z*z/n)
-	r.Rate, r.Low, r.High = new(Round(p, 4)), new(Round(max(middle-half, 0), 4)), new(Round(min(middle+half, 1), 4))
+	r.Rate, r.Low, r.High = new(geo.Round(p, 4)), new(geo.Round(max(middle-half, 0), 4)), new(geo.Round(min(middle+half, 1), 4))
 }
 
 // Percentiles are by nearest rank.
@@ -107,15 +108,6 @@ func percentiles(values []float64) *Percentiles {
 	slices.Sort(values)
 	at := func(percent int) float64 { return values[(percent*len(values)+99)/100-1] }
 	return &Percentiles{len(values), at(50), at(95), at(99)}
-}
-
-// Round keeps so many decimals.
-func Round(v float64, decimals int) float64 {
-	scale := math.Pow10(decimals)
-	if v = math.Round(v*scale) / scale; v == 0 {
-		return 0 // and not -0
-	}
-	return v
 }
 
 func (t *Trial) of() Of {
@@ -143,7 +135,7 @@ func groups(trials []Trial, narrow func(*Trial, *Of)) []Group {
 		g := &all[i]
 		g.TurnLatency, g.CallLatency = percentiles(g.turnTimes), percentiles(g.callTimes)
 		if g.Usage.Input > 0 {
-			g.CacheHits = new(Round(float64(g.Usage.Cached)/float64(g.Usage.Input), 4))
+			g.CacheHits = new(geo.Round(float64(g.Usage.Cached)/float64(g.Usage.Input), 4))
 		}
 	}
 	return all

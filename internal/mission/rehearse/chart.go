@@ -120,7 +120,7 @@ func either[T any](first bool, a, b T) T {
 }
 
 // gridStep is in metres.
-func (m *chart) gridStep() float64 { return roundStep(60 / m.scale) }
+func (m *chart) gridStep() float64 { return geo.GridStep(60 / m.scale) }
 
 func (m *chart) gridLines(origin float64, first, end int) (lines []float64) {
 	step := m.gridStep() * m.scale

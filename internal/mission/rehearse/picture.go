@@ -118,14 +118,14 @@ func drawProfile(c canvas, in Input, r Result) {
 		return pixel{float64(area.Min.X) + x/end*float64(area.Dx()), float64(area.Max.Y) - (y-low)/(high-low)*float64(area.Dy())}
 	}
 	c.text(pixel{8, float64(area.Min.Y) - 21}, title, grey)
-	for step, h := roundStep((high-low)/4), 0.0; h <= high; h += step {
+	for step, h := geo.GridStep((high-low)/4), 0.0; h <= high; h += step {
 		text := fmt.Sprintf("%5.4g", h)
 		c.box(image.Rect(area.Min.X, int(at(0, h).y), area.Max.X, int(at(0, h).y)+1), gridInk)
 		c.text(at(0, h).moved(-44, -7), text, grey)
 	}
-	step := roundStep(end / 7)
+	step := geo.GridStep(end / 7)
 	if r.Track != nil && step > 20 {
-		step = 60 * max(roundStep(end/7/60), 0.5)
+		step = 60 * max(geo.GridStep(end/7/60), 0.5)
 	}
 	for x := 0.0; x <= end; x += step {
 		c.box(image.Rect(int(at(x, 0).x), area.Min.Y, int(at(x, 0).x)+1, area.Max.Y), gridInk)
@@ -154,17 +154,6 @@ func plannedHeights(in Input) (points []pixel) {
 		points = append(points, pixel{flown, float64(w.Height)})
 	}
 	return points
-}
-
-// roundStep is the least of 1, 2, 5, 10, 20 ... that is v or more.
-func roundStep(v float64) float64 {
-	decade := math.Pow(10, math.Floor(math.Log10(max(v, 1))))
-	for _, k := range []float64{1, 2, 5} {
-		if k*decade >= v {
-			return k * decade
-		}
-	}
-	return 10 * decade
 }
 
 func length(metres float64) string {

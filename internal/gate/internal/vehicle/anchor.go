@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"mavgate/internal/geo"
+	"mavgate/internal/textfile"
 )
 
 const (
@@ -134,8 +135,5 @@ func writeAnchor(path string, a storedAnchor) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path+".new", append(data, '\n'), 0o600); err != nil {
-		return err
-	}
-	return os.Rename(path+".new", path)
+	return textfile.Replace(path, append(data, '\n'), false) // the vehicle's own goroutine must not wait for the disk
 }
