@@ -43,10 +43,14 @@ func withDetector(v gate.View, s *state.Snapshot) string {
 // eye is the vehicle's camera. A tool's Offered does not ask this of a vehicle that is not heard.
 func (c *invocation) eye(lacks func(gate.View, *state.Snapshot) string) (*perception.Eye, error) {
 	s := c.view.Snapshot()
-	if why := lacks(c.view, &s); why != "" {
+	switch why := lacks(c.view, &s); {
+	case why == "":
+		return c.catalog.eyes.Of(s.ID), nil
+	case !s.Connected():
+		return nil, gate.NoVehicle(&s) // as every other tool says first
+	default:
 		return nil, fault.New(fault.Unsupported, "get_capabilities lists what this vehicle can do", "%s is not supported here: %s", c.Name, why)
 	}
-	return c.catalog.eyes.Of(s.ID), nil
 }
 
 // knownObjects reads one state of the world model, aged against a snapshot.
