@@ -78,15 +78,19 @@ var nearPeople = Rule{ID: NearPeople, Refuses: "a leg or a stream that comes wit
 		if _, streams := in.Action.(action.Stream); streams {
 			return streamRule(NearPeople, "", func(o overrun) *refusal { return c.overrun(s, o) }).check(in)
 		}
-		from := p.At
+		from, top := p.At, heldHeight(s, p)
 		return eachTarget(in, func(t target) *refusal {
 			if t.at == nil {
 				return nil
 			}
+			if r := c.descent(s, *t.at, top, t.height); r != nil {
+				return r
+			}
 			starts := []geo.LatLon{from}
+			top = max(top, t.height)
 			if from = *t.at; t.waypoint <= 1 {
 				if staysPut(s, p, *t.at) {
-					return c.descent(s, p, t.height)
+					return nil
 				}
 				starts = append(starts, planned.stop(p, t.at)) // a moving vehicle swings wide
 			}
@@ -106,10 +110,26 @@ func staysPut(s *state.Snapshot, p state.Position, at geo.LatLon) bool {
 	return d <= rounding || d <= straightUp && s.Order.Goal != nil && s.Order.Goal.Distance(at) <= rounding
 }
 
-func (c crowd) descent(s *state.Snapshot, p state.Position, to geo.AboveHome) *refusal {
-	const level geo.Meters = 0.75
-	if who := c.round(p.At); who != nil && p.Height.Over(to) > level {
-		return who.refusal(s, "the descent is", who.At.Distance(p.At))
+// sway is how far a vehicle may be from the height that it holds.
+const sway geo.Meters = 0.75
+
+// heldHeight is the vehicle's height, or the one that it was given if it has swayed above that.
+func heldHeight(s *state.Snapshot, p state.Position) geo.AboveHome {
+	if goal := s.Order.Goal; goal != nil && p.Height.Over(goal.Height) <= sway {
+		return min(p.Height, goal.Height)
+	}
+	return p.Height
+}
+
+// descent refuses to come down inside a circle. Well over a person's head it allows for sway, and lower it does not, since small steps add up.
+func (c crowd) descent(s *state.Snapshot, at geo.LatLon, from, to geo.AboveHome) *refusal {
+	const rounding, tallest geo.Meters = 0.02, 2
+	slack := rounding
+	if to.Over(0) >= s.People.Distance+tallest {
+		slack = sway
+	}
+	if who := c.round(at); who != nil && from.Over(to) > slack {
+		return who.refusal(s, "the descent is", who.At.Distance(at))
 	}
 	return nil
 }
@@ -119,8 +139,14 @@ func (c crowd) overrun(s *state.Snapshot, o overrun) *refusal {
 		if who, d := c.passed(o.vehicle.At, end.LatLon); who != nil {
 			return who.refusal(s, "the vehicle could come", d)
 		}
+		if r := c.descent(s, o.vehicle.At, o.setpoint.At.Height, end.Height); r != nil {
+			return r
+		}
 	}
-	return c.descent(s, s.Position.Value, o.setpoint.At.Height)
+	if here := s.Position.Value; here.Height.Over(o.setpoint.At.Height) > sway {
+		return c.descent(s, here.At, here.Height, o.setpoint.At.Height)
+	}
+	return nil
 }
 
 // personAhead stops a vehicle whose order was given before a person on its way was seen.
