@@ -41,6 +41,7 @@ func (v View) Expose(ctx context.Context, gimbal bool, capture func() (Moment, e
 		if x.gimbal, err = v.gate.payloadBay(v.craft).Sight(ctx); err != nil {
 			return none, fault.New(NoViewpoint, fault.From(err).Remedy, "the camera is set up as on a gimbal, and %v", err)
 		}
+		x.trail.GimbalFrom = x.gimbal.Datum
 	}
 	frames, stop := v.craft.ListenTo(s.Identity.Component, backlog, trail.Heard...)
 	defer stop()

@@ -40,13 +40,16 @@ func (c *Controls) Sight() (s *scene.Solid, eye scene.Eye, uptime time.Duration)
 		at := h.Craft.Pos.Add(c.core.around.pad)
 		s, uptime = c.core.around.solid, c.core.board.Now
 		eye = scene.Eye{East: at.E, North: at.N, Up: at.U + float64(CameraHeight), Yaw: h.Craft.Yaw}
+		roll, pitch := h.Craft.Lean()
 		for _, d := range c.core.devices {
 			if g, ok := d.(*payload.Gimbal); ok {
-				eye.Yaw, eye.Pitch = eye.Yaw+geo.Degrees(g.Yaw).Radians(), geo.Degrees(g.Pitch).Radians()
+				if !g.Leans {
+					roll, pitch = 0, 0
+				}
+				eye = eye.Panning(roll, pitch, geo.Degrees(g.Yaw).Radians(), geo.Degrees(g.Pitch).Radians())
 				return
 			}
 		}
-		roll, pitch := h.Craft.Lean()
 		eye = eye.Leaning(roll, pitch, FixedCameraPitch.Radians())
 	})
 	return s, eye, uptime

@@ -12,9 +12,21 @@ type Viewpoint struct {
 	Clock time.Duration
 	Point
 	Attitude Attitude
-	// Gimbal has its roll and pitch from the horizon, and its yaw from the nose. It is nil if it was not asked for.
-	Gimbal *Attitude
+	// Gimbal has its yaw from the nose, and its roll and pitch from GimbalFrom. It is nil if it was not asked for.
+	Gimbal     *Attitude
+	GimbalFrom GimbalDatum
 	// Blur and Swing are how far the motion round that moment may have put the place and the angles out.
 	Blur  geo.Meters
 	Swing geo.Degrees
 }
+
+// GimbalDatum is what a gimbal's reported roll and pitch count from.
+type GimbalDatum uint8
+
+// A gimbal that levels itself reports from the horizon, and servos from the airframe.
+const (
+	FromHorizon GimbalDatum = iota
+	FromAirframe
+	// FromEither is for a gimbal whose kind the autopilot has not told.
+	FromEither
+)

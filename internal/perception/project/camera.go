@@ -65,14 +65,23 @@ type Camera struct {
 func Aim(l Lens, m Mount, v state.Viewpoint) *Camera {
 	c := &Camera{Point: v.Point, size: l.Size, fx: l.FX, fy: l.FY, cx: l.CX, cy: l.CY, blur: float64(v.Blur), swing: v.Swing.Radians()}
 	c.Height = c.Height.Raised(m.Up)
-	base, mount := turn(v.Attitude), turn(m.Attitude)
-	if g := v.Gimbal; g != nil {
-		base = turn(state.Attitude{Roll: g.Roll, Pitch: g.Pitch, Yaw: v.Attitude.Yaw + g.Yaw})
+	airframe, level := turn(v.Attitude), turn(state.Attitude{Yaw: v.Attitude.Yaw})
+	switch g := v.Gimbal; {
+	case g == nil:
+		c.axes = airframe
+	case v.GimbalFrom == state.FromAirframe:
+		c.axes = airframe.then(*g)
+	default:
+		c.axes = level.then(*g)
 	}
-	for i, row := range base {
-		c.axes[i] = mount.inward(row)
-	}
+	c.axes = c.axes.then(m.Attitude)
 	return c
+}
+
+// then turns further, about the axes as they now stand.
+func (r *rotation) then(a state.Attitude) rotation {
+	further := turn(a)
+	return rotation{further.inward(r[0]), further.inward(r[1]), further.inward(r[2])}
 }
 
 func (c *Camera) reach(by ned) state.Point {

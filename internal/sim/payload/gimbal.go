@@ -19,9 +19,11 @@ const (
 
 // Gimbal is a servo gimbal whose manager is the autopilot.
 type Gimbal struct {
-	// Pitch is above the horizon, and Yaw to the right of the nose, in degrees.
+	// Pitch is upwards, and Yaw to the right of the nose, in degrees.
 	Pitch, Yaw float64
-	Holder     mavlink.Address
+	// Leans is set while the autopilot levels the servos, whose angles then count from the airframe. Otherwise the gimbal levels itself.
+	Leans  bool
+	Holder mavlink.Address
 	// Jammed keeps it from moving.
 	Jammed bool
 	// NoPan leaves it without a yaw axis, so that ArduCopter turns the airframe towards a region of interest.
@@ -130,7 +132,7 @@ func (g *Gimbal) point(b *onboard.Board, cmd onboard.Command) onboard.Result {
 	case geo.Finite(cmd.P1 + cmd.P2):
 		next.pitch, next.yaw = cmd.P1, cmd.P2
 	case geo.Finite(cmd.P3 + cmd.P4):
-		next.pitch, next.yaw, next.pitchRate, next.yawRate, next.locked = g.Pitch, g.Yaw, cmd.P3, cmd.P4, false
+		next.pitch, next.yaw, next.pitchRate, next.yawRate, next.locked = g.Pitch+g.lean(b), g.Yaw, cmd.P3, cmd.P4, false
 	default:
 		return failed
 	}
@@ -167,6 +169,7 @@ func (g *Gimbal) Step(b *onboard.Board) {
 	if !g.running(b) || g.Jammed {
 		return
 	}
+	g.Leans = g.px4 && b.Param(g.stabilise) == 1 || !g.px4 && b.Param(g.enable) == 1
 	pitchMin, pitchMax, yawMax := g.limits()
 	a := &g.aim
 	if a.place != nil {
@@ -184,6 +187,19 @@ func (g *Gimbal) Step(b *onboard.Board) {
 	if a.locked && (!g.px4 || b.Param(g.stabilise) > 0) {
 		yaw = float64(geo.FromRadians(airframe.WrapPi(geo.Degrees(yaw).Radians() - b.Craft.Yaw)))
 	}
-	g.Pitch += airframe.Clamp(a.pitch-g.Pitch, -servoSpeed*dt, servoSpeed*dt)
+	g.Pitch += airframe.Clamp(airframe.Clamp(a.pitch-g.lean(b), pitchMin, pitchMax)-g.Pitch, -servoSpeed*dt, servoSpeed*dt)
 	g.Yaw += airframe.Clamp(airframe.Clamp(yaw, -yawMax, yawMax)-g.Yaw, -servoSpeed*dt, servoSpeed*dt)
+}
+
+// lean is what the autopilot takes off the pitch servo's angle, in degrees. PX4 does not allow for the pan.
+func (g *Gimbal) lean(b *onboard.Board) float64 {
+	if !g.Leans {
+		return 0
+	}
+	roll, pitch := b.Craft.Lean()
+	if !g.px4 {
+		sin, cos := math.Sincos(geo.Degrees(g.Yaw).Radians())
+		pitch = pitch*cos - roll*sin
+	}
+	return float64(geo.FromRadians(pitch))
 }

@@ -26,12 +26,22 @@ type Eye struct {
 }
 
 // Leaning is the eye of a camera that is tilted on an airframe with this eye's heading, which rolls and pitches.
-func (e Eye) Leaning(roll, pitch, tilt float64) Eye {
+func (e Eye) Leaning(roll, pitch, tilt float64) Eye { return e.Panning(roll, pitch, 0, tilt) }
+
+// Panning is Leaning for a camera that is first turned to the right on the airframe.
+func (e Eye) Panning(roll, pitch, pan, tilt float64) Eye {
 	sr, cr := math.Sincos(roll)
 	sp, cp := math.Sincos(pitch)
+	sn, cn := math.Sincos(pan)
 	st, ct := math.Sincos(tilt)
-	forward, aside, rise := ct*cp-st*cr*sp, st*sr, ct*sp+st*cr*cp
-	e.Yaw, e.Pitch, e.Roll = e.Yaw+math.Atan2(aside, forward), math.Asin(rise), math.Atan2(sr*cp, ct*cr*cp-st*sp)
+	leant := func(forward, aside, rise float64) (_, _, _ float64) {
+		aside, rise = aside*cr+rise*sr, rise*cr-aside*sr
+		return forward*cp - rise*sp, aside, forward*sp + rise*cp
+	}
+	forward, aside, rise := leant(ct*cn, ct*sn, st)
+	_, _, rightRises := leant(-sn, cn, 0)
+	_, _, topRises := leant(-st*cn, -st*sn, ct)
+	e.Yaw, e.Pitch, e.Roll = e.Yaw+math.Atan2(aside, forward), math.Atan2(rise, math.Hypot(forward, aside)), math.Atan2(-rightRises, topRises)
 	return e
 }
 

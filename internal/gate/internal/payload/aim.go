@@ -2,6 +2,7 @@ package payload
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	"mavgate/internal/mavlink/mav"
@@ -10,6 +11,9 @@ import (
 
 // Sighting asks the first gimbal where it points, for a caller that does its own waiting.
 type Sighting struct {
+	// Datum is what its roll and pitch count from.
+	Datum state.GimbalDatum
+
 	bay    *Bay
 	gimbal gimbal
 	mark   uint64
@@ -19,7 +23,40 @@ type Sighting struct {
 // Sight finds the first gimbal.
 func (b *Bay) Sight(ctx context.Context) (*Sighting, error) {
 	g, err := b.gimbal(ctx, 0)
-	return &Sighting{bay: b, gimbal: g}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Sighting{Datum: b.datum(ctx, g), bay: b, gimbal: g}, nil
+}
+
+// datum goes by the autopilot's settings, and not by the report's lock flags: where either firmware levels servos itself,
+// it reports their angles, with the airframe's lean in them, and sets the flags all the same.
+func (b *Bay) datum(ctx context.Context, g gimbal) state.GimbalDatum {
+	const servos = 1 // in both settings
+	s := b.Snapshot()
+	setting := g.kindSetting(&s)
+	if setting == "" {
+		return state.FromHorizon
+	}
+	b.surveyed(ctx, func() bool { return b.parameter(setting) >= 0 })
+	switch kind := b.parameter(setting); {
+	case kind == servos:
+		return state.FromAirframe
+	case kind >= 0:
+		return state.FromHorizon
+	}
+	return state.FromEither
+}
+
+// kindSetting is the parameter that tells whether the autopilot levels a gimbal, or "" for one that reports for itself.
+func (g gimbal) kindSetting(s *state.Snapshot) string {
+	switch {
+	case g.px4Servos:
+		return "MNT_DO_STAB"
+	case g.manager == s.Identity.Component && g.id <= lastBuiltIn:
+		return fmt.Sprintf("MNT%d_TYPE", g.id)
+	}
+	return ""
 }
 
 // Poll gives an answer that came after the first call since the last answer, and asks for one meanwhile.

@@ -47,7 +47,7 @@ type attempts struct {
 }
 
 // telling are the parameters that say what is fitted. They are kept whoever asked for them, so a write shows at once.
-var telling = regexp.MustCompile(`^(GRIP_(ENABLE|TYPE)|CAM1_TYPE|TRIG_MODE|MNT_DO_STAB|PD_GRIPPER_TYPE|SERVO\d\d?_(FUNCTION|MIN|MAX|REVERSED)|(PWM_MAIN|PWM_AUX|UAVCAN_SV)_FUNC\d)$`)
+var telling = regexp.MustCompile(`^(GRIP_(ENABLE|TYPE)|CAM1_TYPE|TRIG_MODE|MNT_DO_STAB|MNT\d_TYPE|PD_GRIPPER_TYPE|SERVO\d\d?_(FUNCTION|MIN|MAX|REVERSED)|(PWM_MAIN|PWM_AUX|UAVCAN_SV)_FUNC\d)$`)
 
 func isPX4(s *state.Snapshot) bool { return s.Identity.Firmware == "px4" }
 
@@ -117,6 +117,11 @@ func (b *Bay) tellingNow(s *state.Snapshot) []string {
 		return names
 	}
 	names := []string{"GRIP_ENABLE"}
+	for _, g := range b.gimbals() {
+		if setting := g.kindSetting(s); setting != "" {
+			names = append(names, setting)
+		}
+	}
 	if b.parameter("GRIP_ENABLE") > 0 {
 		names = append(names, "GRIP_TYPE")
 	}

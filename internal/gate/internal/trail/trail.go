@@ -22,6 +22,9 @@ const timing = 40 * time.Millisecond
 
 // Trail is the reports of a few seconds.
 type Trail struct {
+	// GimbalFrom is what the gimbal's reports count from.
+	GimbalFrom state.GimbalDatum
+
 	places            series[state.Place]
 	attitudes, gimbal series[state.Attitude]
 }
@@ -87,12 +90,37 @@ func (t *Trail) At(at time.Duration, home geo.AMSL) state.Viewpoint {
 		Blur: geo.Hypot(geo.Hypot(east, north), up) * geo.Meters(doubt)}
 	var turn, tilt geo.Degrees
 	if v.Attitude, turn, tilt = turned(t.attitudes, at); len(t.gimbal) > 0 {
-		// A gimbal takes out the airframe's lean.
 		gimbal, pan, nod := turned(t.gimbal, at)
-		v.Gimbal, turn, tilt = &gimbal, turn+pan, nod
+		v.Gimbal, v.GimbalFrom, turn = &gimbal, t.GimbalFrom, turn+pan
+		switch t.GimbalFrom {
+		case state.FromHorizon:
+			tilt = nod // it takes out the airframe's lean
+		case state.FromAirframe:
+			gimbal, tilt = t.levelling(gimbal, at), geo.Hypot(tilt, nod)
+		case state.FromEither:
+			tilt = nod + geo.Hypot(v.Attitude.Roll, v.Attitude.Pitch)
+		}
 	}
 	v.Attitude.Yaw, v.Swing = v.Attitude.Yaw.Wrap360(), geo.Hypot(turn, tilt)
 	return v
+}
+
+// levelling corrects servo angles that were read off two reports: between those, the servos have followed every change of the lean.
+func (t *Trail) levelling(g state.Attitude, at time.Duration) state.Attitude {
+	var leans series[state.Attitude]
+	for _, report := range t.gimbal {
+		lean, _, _ := turned(t.attitudes, report.at)
+		leans.add(report.at, lean)
+	}
+	assumed, _, _ := turned(leans, at)
+	lean, _, _ := turned(t.attitudes, at)
+	roll, pitch := float64(lean.Roll-assumed.Roll), float64(lean.Pitch-assumed.Pitch)
+	sin, cos := math.Sincos(g.Yaw.Radians())
+	const still geo.Degrees = 0.01 // as a gimbal with no roll axis reports
+	if g.Pitch -= geo.Degrees(pitch*cos - roll*sin); geo.Abs(g.Roll) > still {
+		g.Roll -= geo.Degrees(roll*cos + pitch*sin)
+	}
+	return g
 }
 
 // turned also gives the doubt of the yaw, and of the other two angles.
