@@ -80,6 +80,8 @@ type job struct {
 	forces bool
 	// interrupts is set for a recovery that cancelled another command.
 	interrupts bool
+	// standing is set, under the queue's lock, while the job lets others have the turn.
+	standing bool
 	// commit unties the job from its caller's context.
 	commit func() bool
 	// settled is claimed by whichever comes first: the job's end, or its caller's leaving.

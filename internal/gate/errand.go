@@ -64,11 +64,23 @@ func (j *job) planErrand(ctx context.Context, a action.Errand) (err error) {
 	if _, err := j.judge(ctx); err != nil {
 		return err
 	}
+	// A look may take a slow detector more than a minute, in which the running order must go on.
+	q, before := &j.craft.queue, j.craft.Snapshot().Order.ID
+	j.craft.lane.settle(j, nil)
+	q.standBy(j)
 	if a.Object, j.outcome.Value, err = plan(ctx); ctx.Err() != nil {
 		return unsent(ctx)
 	}
-	j.Action = a
-	return err
+	if j.Action = a; err != nil {
+		return err
+	}
+	if err := q.resume(ctx, j); err != nil {
+		return err
+	}
+	if now := j.craft.Snapshot().Order; now.ID != before {
+		return fault.New(fault.Superseded, "repeat the call if it is still wanted", "%s began while %s was looking for its object; nothing was sent", now.Name, a.Name())
+	}
+	return nil
 }
 
 func (x *session) beginErrand(ctx context.Context, a action.Errand, s *state.Snapshot) error {
@@ -156,7 +168,7 @@ func (e *Errand) Do(ctx context.Context, a action.Action) error {
 	const mostTries = 3
 	for tries := 1; ; {
 		// A caller's own command, such as a photo, comes first.
-		if err := e.Await(ctx, func(s *state.Snapshot) bool { return s.Pending == "" }); err != nil {
+		if err := e.Await(ctx, func(*state.Snapshot) bool { return !e.craft.queue.lined() }); err != nil {
 			return err
 		}
 		r := e.request

@@ -33,7 +33,7 @@ func (q *queue) join(j *job) error {
 	q.mu.Lock()
 	defer q.mu.Unlock()
 	switch {
-	case j.follows != 0 && len(q.jobs) > 0:
+	case j.follows != 0 && slices.ContainsFunc(q.jobs, inLine):
 		return fault.New("vehicle.busy", "", "a caller's command comes first")
 	case j.recovers():
 		q.overtake(j, func(earlier *job) bool { return rank[earlier.By] <= rank[j.By] })
@@ -134,6 +134,32 @@ func (q *queue) stepAside(j *job) {
 	q.announce(j.craft)
 	q.mu.Unlock()
 	q.release(j)
+}
+
+// standBy gives up a job's turn until resume. Unlike one that steps aside, it still shows as pending, and a recovery cancels it.
+func (q *queue) standBy(j *job) {
+	q.mu.Lock()
+	j.standing = true
+	q.mu.Unlock()
+	q.release(j)
+}
+
+// resume waits for the turn again. The job's first release ends this one too.
+func (q *queue) resume(ctx context.Context, j *job) error {
+	q.mu.Lock()
+	j.standing = false
+	q.mu.Unlock()
+	_, err := q.take(ctx, j)
+	return err
+}
+
+func inLine(j *job) bool { return !j.standing }
+
+// lined reports whether a caller's command has the turn, or waits for it.
+func (q *queue) lined() bool {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.ContainsFunc(q.jobs, func(j *job) bool { return j.follows == 0 && inLine(j) })
 }
 
 // unsent is the fault of a command that was cancelled before anything left.
