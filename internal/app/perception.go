@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/perception/project"
 	"mavgate/internal/perception/simulated"
 	"mavgate/internal/perception/vision"
+	"mavgate/internal/perception/world"
 	"mavgate/internal/state"
 	"mavgate/internal/tools"
 )
@@ -41,7 +42,10 @@ func (k *Stack) openPerception(o *tools.Options) (err error) {
 		} else if !has {
 			continue
 		}
-		if err := o.Eyes.Fit(k.gate, id, k.careful(rig, detector != nil)); err != nil {
+		if rig, err = k.careful(rig, detector != nil); err != nil {
+			return err
+		}
+		if err := o.Eyes.Fit(k.gate, id, rig); err != nil {
 			return err
 		}
 	}
@@ -76,8 +80,16 @@ func (k *Stack) realRig(config camera.Config, detector vision.Detector) (percept
 }
 
 // careful adds the operator's rules on people. Unasked, the simulator's masks are not watched, so that they cost nothing, nor is a model that charges.
-func (k *Stack) careful(rig perception.Rig, realDetector bool) perception.Rig {
+func (k *Stack) careful(rig perception.Rig, realDetector bool) (perception.Rig, error) {
 	p := k.settings.Perception
+	if p.PersonDistance > 0 && len(rig.Unknown(world.Person)) > 0 {
+		const remedy = `call that class "person" in --detector-labels, or give --person-distance 0`
+		if p.DistanceGiven {
+			return rig, fmt.Errorf("--person-distance cannot be kept, since the detector %s has no class for people; %s", rig.Detector.Name(), remedy)
+		}
+		k.log.Warn("no distance is kept from people, since the detector has no class for them; "+remedy, "detector", rig.Detector.Name())
+		p.PersonDistance = 0 // so that no result claims one
+	}
 	if realDetector {
 		rig.Quick = k.settings.Camera.Detector.Quick()
 	}
@@ -86,5 +98,5 @@ func (k *Stack) careful(rig perception.Rig, realDetector bool) perception.Rig {
 		watch = usualWatch
 	}
 	rig.PersonDistance, rig.Watch = p.PersonDistance, *cmp.Or(p.Watch, &watch)
-	return rig
+	return rig, nil
 }

@@ -28,7 +28,12 @@ func simSettings(t testing.TB, firmware string) config.Settings {
 // assembled is a stack with a simulator, and a way to call tools in lockstep that must succeed.
 func assembled(t testing.TB, firmware string) (*Stack, func(tool, args string) map[string]any) {
 	t.Helper()
-	k, err := Assemble(simSettings(t, firmware), t.TempDir(), slog.New(slog.DiscardHandler))
+	return assembledFrom(t, simSettings(t, firmware))
+}
+
+func assembledFrom(t testing.TB, settings config.Settings) (*Stack, func(tool, args string) map[string]any) {
+	t.Helper()
+	k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
 	if err != nil {
 		t.Fatal(err)
 	}

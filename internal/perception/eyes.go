@@ -111,11 +111,17 @@ func (e *Eye) World() *world.World {
 }
 
 // Unknown gives those of the labels that the detector can say nothing of.
-func (e *Eye) Unknown(labels ...string) []string {
-	v, fixed := e.Detector.(vision.Vocabulary)
-	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool {
-		return !fixed || slices.ContainsFunc(v.Labels(), func(known string) bool { return world.Label(known) == label })
-	})
+func (r *Rig) Unknown(labels ...string) []string {
+	return slices.DeleteFunc(slices.Clone(labels), func(label string) bool { return len(r.namesFor(label)) > 0 })
+}
+
+// namesFor gives the detector's own names for a label: to an aerial model, a person is a "pedestrian" or "people".
+func (r *Rig) namesFor(label string) []string {
+	v, fixed := r.Detector.(vision.Vocabulary)
+	if !fixed {
+		return []string{label}
+	}
+	return slices.DeleteFunc(slices.Clone(v.Labels()), func(name string) bool { return !world.Is(world.Label(name), label) })
 }
 
 // remember tells the gate first, so that nobody knows of a person whom the rules do not.

@@ -166,7 +166,11 @@ func (e *Eye) detect(ctx context.Context, f vision.Frame, labels []string) (boxe
 	if _, masks := e.Detector.(MaskReader); !masks {
 		f.Picture = drawn(f.Picture)
 	}
-	if err := surviving(func() (err error) { boxes, err = e.Detector.Detect(ctx, f, labels); return err }); err != nil {
+	names := slices.Clone(labels) // which stay, since none would ask for everything
+	for _, label := range labels {
+		names = append(names, slices.DeleteFunc(e.namesFor(label), func(name string) bool { return slices.Contains(names, name) })...)
+	}
+	if err := surviving(func() (err error) { boxes, err = e.Detector.Detect(ctx, f, names); return err }); err != nil {
 		return nil, fault.New(DetectorFailed, "try once more, and then tell the operator"+stillFlies, "%s failed: %v", e.Detector.Name(), err)
 	}
 	boxes = slices.Clone(boxes)

@@ -1,13 +1,16 @@
 package seeing
 
 import (
+	"context"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
 	"mavgate/internal/flighttest"
 	"mavgate/internal/perception"
 	"mavgate/internal/perception/simulated"
+	"mavgate/internal/perception/vision"
 	"mavgate/internal/sim"
 	"mavgate/internal/sim/scene"
 )
@@ -88,5 +91,31 @@ func TestAPersonWhoseSightingIsStaleStillCounts(t *testing.T) {
 		f.Says(f.Try("check_plan", `{"steps": [{"tool": "goto_offset", "arguments": {"east_m": -10, "north_m": 13, "relative_altitude_m": 4}}]}`), "people.distance")
 		f.Fly("hover_over_object", `{"object": "car", "relative_altitude_m": 5}`)
 		f.WantAt(f.Start, 9.8, 15, 5, 0.5)
+	})
+}
+
+// aerial has the classes of a model that was trained on pictures from the air, and like a YOLO model, goes by its own names.
+type aerial struct{ vision.Detector }
+
+func (aerial) ReadsMasks()      {}
+func (aerial) Labels() []string { return []string{"pedestrian", "people", "car"} }
+
+func (d aerial) Detect(ctx context.Context, f vision.Frame, labels []string) ([]vision.Box, error) {
+	boxes, err := d.Detector.Detect(ctx, f, nil)
+	for i := range boxes {
+		boxes[i].Label = strings.Replace(boxes[i].Label, scene.Person, "pedestrian", 1)
+	}
+	return slices.DeleteFunc(boxes, func(b vision.Box) bool { return len(labels) > 0 && !slices.Contains(labels, b.Label) }), err
+}
+
+func TestAPedestrianIsAPerson(t *testing.T) {
+	rigged(t, sim.ArduPilot, flighttest.Setup{}, func(f *flighttest.Flight) perception.Rig {
+		rig := f.Rig(scene.Default(), simulated.Options{})
+		rig.Detector = aerial{rig.Detector}
+		return rig
+	}, func(_ *testing.T, f *flighttest.Flight) {
+		f.Call("detect_objects", `{"labels": ["car"]}`)
+		f.Refused("people.distance", "goto_offset", `{"east_m": -10, "north_m": 13, "relative_altitude_m": 8}`)
+		f.Want(f.Call("detect_objects", `{"labels": ["person"]}`), "objects.0.id", "person-1")
 	})
 }

@@ -30,7 +30,8 @@ func Label(text string) string {
 }
 
 var synonyms = [...][2]string{
-	{"people", Person}, {"persons", Person}, {"human", Person}, {"pedestrian", Person}, {"cars", "car"}, {"benches", "bench"},
+	{"people", Person}, {"persons", Person}, {"human", Person}, {"humans", Person}, {"pedestrian", Person}, {"pedestrians", Person},
+	{"cars", "car"}, {"benches", "bench"},
 	{"fire hydrants", "fire hydrant"}, {"hydrants", "fire hydrant"}, {"hydrant", "fire hydrant"},
 	{"traffic lights", "traffic light"}, {"traffic signal", "traffic light"},
 }
