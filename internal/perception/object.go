@@ -19,7 +19,11 @@ type Object struct {
 	Lat   *geo.Degrees `json:"latitude_deg"`
 	Lon   *geo.Degrees `json:"longitude_deg"`
 	Error *geo.Meters  `json:"error_m"`
-	// Age is the vehicle's time since the latest sighting, and SeenFrom where the camera was.
+	// Without depth, the size is the usual one of its class, or a guess from its box.
+	Length geo.Meters `json:"length_m,omitempty"`
+	Width  geo.Meters `json:"width_m,omitempty"`
+	Height geo.Meters `json:"height_m,omitempty"`
+	// Age is the vehicle's time since the latest sighting that bore out its place, and SeenFrom where the camera was.
 	Age       float64 `json:"age_s"`
 	Sightings int     `json:"sightings,omitempty"`
 	SeenFrom  *Offset `json:"seen_from,omitempty"`
@@ -58,6 +62,7 @@ const cutShort = "the picture's edge cuts it, so its centre is a guess"
 func describe(o *world.Object, s *state.Snapshot) Object {
 	d := Object{ID: o.ID, Label: o.Label, Confidence: round(o.Confidence, 2), Status: o.Status(s.Clock), DepthValid: o.Measured,
 		Offset: OffsetOf(o.Point, s), Lat: new(round(o.Lat, 7)), Lon: new(round(o.Lon, 7)), Error: new(round(o.Error, 1)),
+		Length: round(o.Length, 1), Width: round(o.Width, 1), Height: round(2*o.Top.Over(o.Height), 1),
 		Age: round(max(s.Clock-o.Last, 0).Seconds(), 1), Sightings: o.Sightings, SeenFrom: new(OffsetOf(o.From, s))}
 	if o.Cut {
 		d.Problem = cutShort

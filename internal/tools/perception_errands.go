@@ -102,7 +102,7 @@ const looksAgain = " It looks again first at one that is stale or uncertain, and
 
 type approachArgs struct {
 	objectArgs
-	Distance *geo.Meters    `json:"distance_m,omitempty" jsonschema:"over the ground from its centre; default 3, or for a person, the operator's distance"`
+	Distance *geo.Meters    `json:"distance_m,omitempty" jsonschema:"over the ground from its near side; default 3, or for a person, the operator's distance"`
 	Height   *geo.AboveHome `json:"relative_altitude_m,omitempty" jsonschema:"default the present height"`
 }
 
@@ -130,7 +130,7 @@ func (a hoverArgs) check() error {
 }
 
 var hoverOverObject = errand(spec{Name: "hover_over_object", Keywords: "above overhead on top of detected car bench",
-	Description: "Fly to a detected object and hover straight above it; never above a person." + looksAgain},
+	Description: "Fly to a detected object and hover straight above it. Above a person it is refused, unless the operator's distance from people is 0." + looksAgain},
 	func(ctx context.Context, v gate.View, eye *perception.Eye, a hoverArgs) (string, gate.Steer, error) {
 		return seek.Visit(ctx, v, eye, a.Object, seek.Hover{Over: orZero(a.Over), Height: a.Height})
 	})

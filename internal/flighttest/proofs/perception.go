@@ -43,8 +43,8 @@ func provePerception(v Vehicle) {
 	}
 
 	v.Want(v.Fly("search_for_object", `{"label": "car"}`), "object", "car-1")
-	v.Fly("approach_object", `{"object": "car-1", "distance_m": 6}`)
-	wantFrom(yard.Objects[0], 6)
+	v.Fly("approach_object", `{"object": "car-1", "distance_m": 5}`)
+	wantFrom(yard.Objects[0], 6) // it is side on
 	v.Fly("circle_object", `{"object": "car", "radius_m": 7}`)
 	wantFrom(yard.Objects[0], 7)
 	v.Fly("hover_over_object", `{"object": "car", "height_m": 5}`)

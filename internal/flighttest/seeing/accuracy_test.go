@@ -93,7 +93,11 @@ func TestEachClassIsFoundAndApproachedAndAnAbsentOneIsNot(t *testing.T) {
 				for _, o := range s.Objects {
 					id := f.Fly("search_for_object", `{"label": %q}`, o.Label).Get("object")
 					f.Want(f.Fly("approach_object", `{"object": %q}`, id), "object", id)
-					wantFrom(f, o, map[bool]geo.Meters{false: 3, true: 6.2}[o.Label == scene.Person], 1)
+					if o.Label == scene.Person {
+						wantFrom(f, o, 6.2, 1)
+					} else {
+						wantGap(f, o, 3, 1)
+					}
 				}
 				f.Call("search_for_object", `{"label": "bicycle", "radius_m": 20}`)
 				f.Says(f.Wait("failed"), "not found", "within 20 m", "covered", simulated.DetectorName)
@@ -131,6 +135,31 @@ func TestAPictureIsPairedWithThePoseOfItsMoment(t *testing.T) {
 			// At this speed, the report before the picture and the one after it are each about a metre out.
 			if e.add(f, s, objectsOf(f, f.Call("detect_objects", ""))[0]); speed < 7 || e.at(1) > 0.25 {
 				t.Errorf("%s, at %.1f m/s: %s", name, speed, &e)
+			}
+		})
+	}
+}
+
+// A vehicle leans into a wind, and the servos that make up for that report it in their angles.
+func TestAGimbalsAnglesAreReadByItsKind(t *testing.T) {
+	s := with(scene.Object{Label: scene.FireHydrant, East: 9, North: 14})
+	for _, c := range []struct {
+		firmware sim.Firmware
+		setting  string
+		value    float64
+	}{{sim.ArduPilot, "MNT1_TYPE", 1}, {sim.ArduPilot, "MNT1_TYPE", 7}, {sim.PX4, "MNT_DO_STAB", 1}, {sim.PX4, "MNT_DO_STAB", 2}} {
+		setup := flighttest.Setup{Sim: sim.Config{Wind: sim.Wind{Speed: 8, From: 45}, Params: map[string]float64{c.setting: c.value}}}
+		rig := func(f *flighttest.Flight) perception.Rig { return f.Rig(s, simulated.Options{}) }
+		rigged(t, c.firmware, setup, rig, func(t *testing.T, f *flighttest.Flight) {
+			f.Call("point_gimbal", `{"pitch_deg": -30, "yaw_deg": 20}`)
+			f.Pass(2)
+			_, eye, _ := f.Sim.Sight()
+			if rolls := geo.Abs(geo.FromRadians(eye.Roll)) > 1; rolls != (c.value == 1) {
+				t.Errorf("%+v: the picture's roll is %.3f", c, eye.Roll)
+			}
+			var e tally
+			if e.add(f, s, objectsOf(f, f.Call("detect_objects", ""))[0]); e.at(1) > 0.6 {
+				t.Errorf("%+v: %s", c, &e)
 			}
 		})
 	}

@@ -11,6 +11,7 @@ import (
 	"mavgate/internal/fence"
 	"mavgate/internal/flighttest"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/perception"
 	"mavgate/internal/perception/simulated"
 	"mavgate/internal/perception/vision"
@@ -120,7 +121,7 @@ func TestNotFoundTellsWhatWasCovered(t *testing.T) {
 func TestAnObjectThatIsGoneIsNotFlownAt(t *testing.T) {
 	aloft(t, sim.PX4, with(car), func(t *testing.T, f *flighttest.Flight) {
 		f.Refused("object.unknown", "hover_over_object", `{"object": "bench"}`)
-		f.Refused("object.too_close", "approach_object", `{"object": "car", "distance_m": 2, "relative_altitude_m": 1}`)
+		f.Refused("object.too_close", "approach_object", `{"object": "car", "distance_m": 1, "relative_altitude_m": 1}`)
 		f.Fly("set_yaw", `{"heading_deg": 180}`)
 		f.Pass(31)
 		f.Want(f.Call("list_objects", `{"label": "car"}`), "objects.0.status", "stale")
@@ -190,6 +191,71 @@ func TestALowApproachClimbsOverWhatIsKnown(t *testing.T) {
 	aloft(t, sim.ArduPilot, with(light, hydrant), func(_ *testing.T, f *flighttest.Flight) {
 		f.Fly("goto_offset", `{"east_m": 0, "north_m": 0, "relative_altitude_m": 2.5}`)
 		f.Fly("approach_object", `{"object": "hydrant"}`)
-		f.WantAt(f.Start, 0.85, 17, 2.5, 0.5)
+		f.WantAt(f.Start, 0.85, 16.8, 2.5, 0.5)
+	})
+}
+
+func TestAnApproachCountsFromTheNearSide(t *testing.T) {
+	for _, heading := range []geo.Degrees{0, 50, 90} {
+		parked := scene.Object{Label: scene.Car, North: 18, Heading: heading}
+		aloft(t, sim.ArduPilot, with(parked), func(t *testing.T, f *flighttest.Flight) {
+			if o := objectsOf(f, f.Call("detect_objects", ""))[0]; geo.Abs(o.Length-4.4) > 0.4 || geo.Abs(o.Width-1.8) > 0.3 || geo.Abs(o.Height-1.5) > 0.2 {
+				t.Errorf("the car is %g by %g m, and %g m tall", o.Length, o.Width, o.Height)
+			}
+			f.Says(f.Fly("approach_object", `{"object": "car", "distance_m": 1.5, "relative_altitude_m": 4}`), "near side")
+			wantGap(f, parked, 1.5, 0.4)
+		})
+	}
+}
+
+func TestAVisitToWhatHasLeftIsNotDone(t *testing.T) {
+	for _, c := range []struct {
+		tool, doing string
+		quick       bool
+	}{{"approach_object", "flying to", false}, {"circle_object", "circling", false}, {"circle_object", "circling", true}} {
+		rigged(t, sim.ArduPilot, flighttest.Setup{}, func(f *flighttest.Flight) perception.Rig {
+			rig := f.Rig(with(car), simulated.Options{})
+			rig.Quick = c.quick
+			return rig
+		}, func(_ *testing.T, f *flighttest.Flight) {
+			f.Call(c.tool, `{"object": "car"}`)
+			for !strings.Contains(f.Call("wait", `{"seconds": 1}`).Text, c.doing) || f.Sim.Truth().FromHome < 3 {
+				f.Want(f.Call("wait", `{"seconds": 0.1}`), "order_status", "running")
+			}
+			f.Place(with())
+			f.Says(f.Wait("failed"), "no longer there")
+		})
+	}
+}
+
+func TestASlowLookHoldsUpNoOrder(t *testing.T) {
+	faulty(t, func(t *testing.T, f *flighttest.Flight, _ *failing, detector *meddling) {
+		var answer chan struct{}
+		detector.change = func(boxes []vision.Box) ([]vision.Box, error) { <-answer; return boxes, nil }
+		looking := func(label string, meanwhile func()) flighttest.Result {
+			result := make(chan flighttest.Result)
+			answer = make(chan struct{})
+			go func() { result <- f.Send("approach_object", `{"object": %q}`, label) }()
+			time.Sleep(2 * time.Second)
+			meanwhile()
+			close(answer)
+			return <-result
+		}
+		f.Want(looking("car", func() { f.Call("move", `{"forward_m": -2}`) }), "rule", "command.superseded")
+		f.Wait("done")
+		f.Want(looking("bench", func() { f.Call("hold", "") }), "rule", "command.superseded")
+		f.Wait("done")
+
+		f.Fly("goto_offset", `{"east_m": 0, "north_m": -40, "relative_altitude_m": 8}`)
+		zones, _ := fence.New([]fence.Zone{{Name: "mast", Centre: f.Start.At.Offset(0, -20), Radius: 5}})
+		if err := f.Gate.ApproveEnvelope("", gate.Envelope{Zones: zones, Duration: time.Hour}); err != nil {
+			t.Fatal(err)
+		}
+		f.Call("return_to_launch", "")
+		f.Want(looking("bench", func() {
+			if time.Sleep(36 * time.Second); f.Sim.Truth().FromHome > 5 {
+				t.Errorf("the return round the mast stalled %.0f m from home", f.Sim.Truth().FromHome)
+			}
+		}), "rule", "object.unknown")
 	})
 }

@@ -3,6 +3,7 @@ package seeing
 import (
 	"encoding/json"
 	"flag"
+	"math"
 	"sync/atomic"
 	"testing"
 
@@ -60,5 +61,18 @@ func wantFrom(f *flighttest.Flight, o scene.Object, want, within geo.Meters) {
 	f.T.Helper()
 	if got := from(f.Sim.Truth(), o); geo.Abs(got-want) > within {
 		f.T.Fatalf("the vehicle is %.2f m from the %s; want %g within %g", got, o.Label, want, within)
+	}
+}
+
+// wantGap checks the vehicle's true distance from an object's near side.
+func wantGap(f *flighttest.Flight, o scene.Object, want, within geo.Meters) {
+	f.T.Helper()
+	size := map[string][2]geo.Meters{scene.Car: {4.4, 1.8}, scene.Bench: {1.7, 0.6}}[o.Label]
+	t := f.Sim.Truth()
+	sin, cos := math.Sincos(o.Heading.Radians())
+	east, north := float64(t.East-o.East), float64(t.North-o.North)
+	along, across := geo.Meters(math.Abs(east*sin+north*cos)), geo.Meters(math.Abs(east*cos-north*sin))
+	if got := geo.Hypot(max(along-size[0]/2, 0), max(across-size[1]/2, 0)); geo.Abs(got-want) > within {
+		f.T.Fatalf("the vehicle is %.2f m from the side of the %s; want %g within %g", got, o.Label, want, within)
 	}
 }

@@ -74,6 +74,25 @@ func TestOnlyALookAtItsPlaceMakesAnObjectGone(t *testing.T) {
 	want(0, world.Gone, 0)
 }
 
+func TestAPoorGlimpseBearsOutNoPlaceAndStillCountsForPeople(t *testing.T) {
+	glimpse := func(label string) world.Sighting {
+		s := sighting(label, 5, 25)
+		s.Confidence, s.Error = 0.3, 20
+		return s
+	}
+	w := (&world.World{}).With(looking(0, 0, sighting("car", 0, 15), sighting("person", 4, 15))).With(looking(1, 0))
+	w = w.With(looking(60, 0, glimpse("car"), glimpse("person")))
+	if o := w.Get("car-1"); o.Status(time.Minute) != world.Stale || !o.Missed() || len(w.Objects) != 2 || w.People()[0].Last != time.Minute {
+		t.Fatalf("got %+v", w.Objects)
+	}
+	for range 4 {
+		w = w.With(looking(61, 0))
+	}
+	if w = w.With(looking(62, 0, glimpse("person"))); len(w.People()) != 1 || w.People()[0].ID != "person-2" {
+		t.Errorf("after a glimpse near one who has gone, the people are %+v", w.People())
+	}
+}
+
 func TestTheWorldIsBoundedAndForgetsPeopleLast(t *testing.T) {
 	w := (&world.World{}).With(looking(0, 0, sighting("person", 0, -15)))
 	for i := range 2 * world.MaxObjects {

@@ -5,6 +5,8 @@ import (
 	"image"
 	"math"
 	"slices"
+
+	"mavgate/internal/geo"
 )
 
 // A box holds its object, and also the ground, what stands behind and what stands in front. Depth shows only near surfaces.
@@ -90,9 +92,14 @@ func (c *Camera) byDepth(f frame, size dimensions) (e estimate, ok bool) {
 	}
 	top := slices.MinFunc(raised, func(a, b point) int { return cmp.Compare(a.down, b.down) }).down
 	p := footprint(raised, size, top)
+	shape := Footprint{geo.Meters(p.length), geo.Meters(p.width), geo.FromRadians(math.Atan2(s.sin, s.cos) + p.turn), true}
+	if shape.Length < shape.Width {
+		shape.Length, shape.Width, shape.Axis = shape.Width, shape.Length, shape.Axis+90
+	}
+	radius := math.Hypot(p.length, p.width) / 2
 	// Sky in the box is no loss, so holes count only in part.
 	return estimate{centre: ned{p.along*s.cos - p.across*s.sin, p.along*s.sin + p.across*s.cos, (top + s.ground) / 2},
-		top: top, radius: p.radius, doubt: p.doubt + s.holes*p.radius/2}, true
+		top: top, radius: radius, doubt: p.doubt + s.holes*radius/2, footprint: shape}, true
 }
 
 // boxedThing splits points at the gaps in their distance. The box was drawn round the nearest thing that spans it, or else round the largest.
@@ -126,8 +133,8 @@ func spans(points []point, f frame) bool {
 	return float64(right-left) >= most*(f.right-f.left) && float64(bottom-top) >= most*(f.bottom-f.top)
 }
 
-// outline is a footprint's centre and radius, and how far the centre may be out.
-type outline struct{ along, across, radius, doubt float64 }
+// outline is a footprint's centre and sides, the turn of its length from the line of sight, and how far the centre may be out.
+type outline struct{ along, across, length, width, turn, doubt float64 }
 
 // extent is the middle and the length of points along a direction.
 func extent(points []point, sin, cos float64) (middle, length float64) {
@@ -151,20 +158,23 @@ func footprint(points []point, size dimensions, top float64) (best outline) {
 		if top < math.Abs(near)/10 { // its top is not seen, so it is taken to be as deep as it is wide
 			hidden = max(wide-deep, 0)
 		}
-		return outline{near + hidden/2, across, math.Hypot(wide, deep+hidden) / 2, hidden/2 + wide/10}
+		return outline{near + hidden/2, across, deep + hidden, wide, 0, hidden/2 + wide/10}
 	}
 	least := math.Inf(1)
 	for i := range turns {
-		sin, cos := math.Sincos(math.Pi * float64(i) / turns)
-		var o outline
+		o := outline{turn: math.Pi * float64(i) / turns}
+		sin, cos := math.Sincos(o.turn)
 		misfit, area := 0.0, 1.0
-		for _, axis := range [2]struct{ sin, cos, usual float64 }{{sin, cos, size.length}, {cos, -sin, size.width}} {
+		for _, axis := range [2]struct {
+			sin, cos, usual float64
+			side            *float64
+		}{{sin, cos, size.length, &o.length}, {cos, -sin, size.width, &o.width}} {
 			middle, length := extent(points, axis.sin, axis.cos)
 			short := max(axis.usual-length, 0)
 			// Only an axis that points away from the camera has a far end.
 			hidden := short * hides * min(2*math.Abs(axis.cos), 1)
 			middle += math.Copysign(hidden/2, axis.cos)
-			o.along, o.across, o.radius = o.along+middle*axis.cos, o.across+middle*axis.sin, math.Hypot(o.radius, (length+hidden)/2)
+			o.along, o.across, *axis.side = o.along+middle*axis.cos, o.across+middle*axis.sin, length+hidden
 			o.doubt += short/2 - hidden/4
 			misfit, area = misfit+2*max(length-axis.usual, 0)+(short-hidden)/2, area*length
 		}

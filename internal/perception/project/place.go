@@ -31,6 +31,7 @@ type Fix struct {
 	// Point is its centre.
 	state.Point
 	Top geo.AboveHome
+	Footprint
 	// Radius holds its footprint.
 	Radius geo.Meters
 	// Error is a distance over the ground that the centre is seldom further out by.
@@ -49,6 +50,7 @@ type estimate struct {
 	centre      ned
 	top, radius float64 // top is down from the camera
 	doubt       float64
+	footprint   Footprint
 }
 
 // Place finds the centre of what is in a box: by the depth if there is enough of it, and else by the ground.
@@ -67,7 +69,7 @@ func (c *Camera) Place(b vision.Box) (Fix, error) {
 		}
 	}
 	distance := math.Sqrt(e.centre.n*e.centre.n + e.centre.e*e.centre.e + e.centre.d*e.centre.d)
-	fix := Fix{Point: c.reach(e.centre), Top: c.Height.Raised(geo.Meters(-e.top)), Radius: geo.Meters(e.radius), Measured: measured,
+	fix := Fix{Point: c.reach(e.centre), Top: c.Height.Raised(geo.Meters(-e.top)), Radius: geo.Meters(e.radius), Footprint: e.footprint, Measured: measured,
 		Cut: f.left < 1 || f.top < 1 || f.right > width-1 || f.bottom > height-1}
 	if fix.Cut {
 		// The centre may be anywhere in the part that is not seen.
@@ -107,6 +109,7 @@ func (c *Camera) byGround(f frame, size dimensions) (e estimate, ok bool) {
 	}
 	slope := math.Hypot(e.centre.n, e.centre.e) / height
 	e.centre.d, e.top, e.radius = height-size.height/2, height-size.height, math.Hypot(size.length, size.width)/2
+	e.footprint = Footprint{Length: geo.Meters(size.length), Width: geo.Meters(size.width)}
 	e.doubt = math.Hypot(e.doubt, slope*math.Hypot(uneven, height*slope*(misaim+c.swing)))
 	if known {
 		// A box of quite the wrong width is of something that does not stand there, such as a light on a gantry.

@@ -47,13 +47,13 @@ func (p *pilot) confirm(ctx context.Context, id string) (*world.Object, error) {
 		switch {
 		case o == nil:
 			return nil, fault.New(Gone, "call search_for_object", "%s has been forgotten", id)
-		case o.Status(s.Clock) == world.Certain:
+		case o.Status(s.Clock) == world.Certain && !o.Missed():
 			return o, nil
 		case o.Status(s.Clock) == world.Gone && try > 0:
 			return nil, fault.New(Gone, "call search_for_object", "%s is no longer there, and was not flown at", where(o, &s))
 		case try > places:
 			return nil, fault.New(Uncertain, "get_picture shows it; if your human agrees, goto_offset flies there all the same",
-				"%s is still %s after looks from other places, and was not flown at", where(o, &s), o.Status(s.Clock))
+				"%s is still %s after looks from other places, and was not flown at", where(o, &s), doubt(o, &s))
 		}
 		if try > 0 {
 			p.Say(0, "taking a second look at "+id+" from another place")
@@ -65,6 +65,28 @@ func (p *pilot) confirm(ctx context.Context, id string) (*world.Object, error) {
 			return nil, err
 		}
 	}
+}
+
+func doubt(o *world.Object, s *state.Snapshot) world.Status {
+	if status := o.Status(s.Clock); status != world.Certain {
+		return status
+	}
+	return world.Uncertain // it was missed
+}
+
+// lastLook faces an object, and gives it unless its place was empty or it is in doubt. A detector may miss it once or twice.
+func (p *pilot) lastLook(ctx context.Context, o *world.Object) (now *world.Object, there bool, _ error) {
+	const tries = 3
+	for range tries {
+		if err := p.face(ctx, o); err != nil {
+			return nil, false, err
+		}
+		if now = p.eye.World().Get(o.ID); now != nil && !now.Missed() {
+			// A fixed camera cannot see what is below it, so the object may have gone stale in the last few metres.
+			return now, now.Status(now.Last) == world.Certain, nil
+		}
+	}
+	return nil, false, nil
 }
 
 // moveToSee stays where it is when there is nowhere else to look from.

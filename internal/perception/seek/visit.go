@@ -66,7 +66,7 @@ func (s site) height(asked *geo.AboveHome) geo.AboveHome {
 	return *asked
 }
 
-// distance adds the error of a person's place to a distance that the operator allows. One that is too short stays, to be refused.
+// distance is from the centre. It adds the error of a person's place to one that the operator allows. One that is too short stays, to be refused.
 func (s site) distance(asked, usual geo.Meters, height geo.AboveHome) geo.Meters {
 	if asked > 0 && asked < s.state.People.Distance {
 		return asked
@@ -77,7 +77,7 @@ func (s site) distance(asked, usual geo.Meters, height geo.AboveHome) geo.Meters
 	return max(cmp.Or(asked, usual), standOff(s.Object, s.state))
 }
 
-// Approach stops at a distance over the ground from an object's centre, facing it. 0 and nil are the usual distance and the present height.
+// Approach stops at a distance over the ground from an object's near side, facing it. 0 and nil are the usual distance and the present height.
 type Approach struct {
 	Distance geo.Meters
 	Height   *geo.AboveHome
@@ -86,10 +86,13 @@ type Approach struct {
 func (a Approach) course(s site) (_ []state.Point, first error) {
 	const step, sides = 30, 12
 	height := s.height(a.Height)
-	away := s.distance(a.Distance, usualDistance, height)
 	for i := range sides {
-		turn := geo.Degrees((i + 1) / 2 * step * (1 - i%2*2))
-		to := state.Point{LatLon: s.Along(s.Bearing(s.from.LatLon)+turn, away, 0), Height: height}
+		bearing := s.Bearing(s.from.LatLon) + geo.Degrees((i+1)/2*step*(1-i%2*2))
+		var asked geo.Meters
+		if a.Distance > 0 {
+			asked = s.Clear(bearing, a.Distance)
+		}
+		to := state.Point{LatLon: s.Along(bearing, s.distance(asked, s.Clear(bearing, usualDistance), height), 0), Height: height}
 		err := s.permits(to)
 		if err == nil {
 			return []state.Point{to}, nil
@@ -101,7 +104,7 @@ func (a Approach) course(s site) (_ []state.Point, first error) {
 
 func (Approach) outcome(s site, _ []state.Point) string {
 	p := s.state.Position.Value
-	return fmt.Sprintf("hovering at %.1f m, facing and %.1f m from", p.Height, p.At.Distance(s.LatLon))
+	return fmt.Sprintf("hovering at %.1f m, facing and %.1f m from the near side of", p.Height, s.Gap(p.At))
 }
 
 // Hover stops above an object: so far over its top, or at a height, or with neither, at the present height if that is enough.
@@ -205,14 +208,17 @@ func (p *pilot) visit(ctx context.Context, name, id string, m Manner) (none gate
 		}
 		p.Say(float64(plan)/(mostPlans+1), "flying to "+id)
 		arrived, err := p.comeTo(ctx, o, course[0])
-		if barred(err) && plan < mostPlans || err == nil && !arrived {
+		if barred(err) && plan < mostPlans {
 			continue
 		}
-		if err == nil {
-			err = p.circle(ctx, o, course[1:])
+		if arrived && len(course) > 1 {
+			arrived, err = p.circle(ctx, o, course[1:])
 		}
 		if err != nil {
 			return none, err
+		}
+		if !arrived {
+			continue
 		}
 		at := p.site(cmp.Or(p.eye.World().Get(id), o), height)
 		return gate.Finding{Object: id, Detail: m.outcome(at, course) + " " + where(at.Object, at.state) + "; " + p.seenBy()}, nil
@@ -224,9 +230,12 @@ func (p *pilot) site(o *world.Object, height geo.AboveHome) site {
 	return site{o, state.Point{LatLon: p.station.LatLon, Height: height}, p.eye.World(), new(p.Snapshot()), p.Limits()}
 }
 
+// onTheWay is how far an object may move before a flight to it or round it is planned again.
+const onTheWay geo.Meters = 2
+
 // comeTo reports whether the vehicle reached a point and found the object where it was thought to be.
 func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (arrived bool, err error) {
-	const onTheWay, atTheEnd geo.Meters = 2, 0.6
+	const atTheEnd geo.Meters = 0.6
 	arrived, err = p.travel(ctx, to, func() bool {
 		now := p.certain(o.ID)
 		return now == nil || now.Distance(o.LatLon) > onTheWay
@@ -234,35 +243,42 @@ func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (ar
 	if err != nil || !arrived {
 		return false, err
 	}
-	if err := p.face(ctx, o); err != nil {
+	now, there, err := p.lastLook(ctx, o)
+	if !there {
 		return false, err
 	}
-	// A fixed camera cannot see what is below it, so the object may have gone stale in the last few metres.
-	now, s := p.eye.World().Get(o.ID), p.Snapshot()
-	if now == nil || now.Status(now.Last) != world.Certain {
-		return false, nil
-	}
-	return now.Distance(o.LatLon) <= atTheEnd && geo.Abs(standOff(now, &s)-standOff(o, &s)) <= atTheEnd/2, nil
+	s := p.Snapshot()
+	return now.Distance(o.LatLon) <= atTheEnd && geo.Abs(now.Gap(to.LatLon)-o.Gap(to.LatLon)) <= atTheEnd &&
+		geo.Abs(standOff(now, &s)-standOff(o, &s)) <= atTheEnd/2, nil
 }
 
-// circle flies through the corners with the nose on the object, and stops at the last.
-func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Point) error {
+// circle flies through the corners with the nose on the object, and stops at the last. It reports whether the object stayed.
+func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Point) (stayed bool, _ error) {
+	left := func() bool {
+		now := p.eye.World().Get(o.ID)
+		return now == nil || now.Status(now.Last) == world.Gone || now.Distance(o.LatLon) > onTheWay
+	}
 	speed := min(circling, p.Limits().MaxSpeed, cmp.Or(p.Snapshot().Speed, circling))
 	for i, to := range corners {
 		p.Say(float64(i)/float64(len(corners)), "circling "+o.ID)
 		early := min(p.station.Distance(to.LatLon)*2/3, usualDistance)
 		if err := p.leg(ctx, to, to.Bearing(o.LatLon)-p.eye.Mount.Yaw, speed); err != nil {
-			return err
+			return false, err
 		}
 		passed := func(s *state.Snapshot) bool {
 			return i < len(corners)-1 && s.Position.Value.At.Distance(to.LatLon) < early
 		}
-		if err := p.keepWatch(ctx, func() bool { return false }, passed); err != nil {
-			return err
+		if err := p.keepWatch(ctx, left, passed); err != nil {
+			return false, err
+		}
+		if left() {
+			defer p.settle()
+			return false, p.Stop(ctx)
 		}
 		if p.station != to {
-			return fault.New("way.blocked", "call list_objects, and try another radius or height", "a person or an object turned up on the circle round %s; holding", o.ID)
+			return false, fault.New("way.blocked", "call list_objects, and try another radius or height", "a person or an object turned up on the circle round %s; holding", o.ID)
 		}
 	}
-	return nil
+	_, there, err := p.lastLook(ctx, o)
+	return there && !left(), err
 }

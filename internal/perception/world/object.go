@@ -43,10 +43,12 @@ type Object struct {
 	project.Fix
 	Confidence float64
 	Sightings  int
-	// Last is the vehicle's clock at the latest sighting, and From is where the camera was.
+	// Last is the vehicle's clock at the latest sighting that bore out its place, and From is where the camera was.
 	Last time.Duration
 	From state.Point
 
+	// glimpsed is the clock at the latest sighting of any kind.
+	glimpsed time.Duration
 	// weight is the evidence behind its place.
 	weight float64
 	// best is the most confident sighting, and bestFrom its camera.
@@ -70,6 +72,14 @@ func (o *Object) Status(now time.Duration) Status {
 	return Certain
 }
 
+// Missed reports whether its place has been seen empty since it was last seen there.
+func (o *Object) Missed() bool { return o.misses > 0 }
+
+// vague reports whether a sighting is too poorly placed to show that the object is still where it was.
+func (o *Object) vague(s Sighting) bool {
+	return o.Sightings > 0 && s.Error > max(WidestError, 1.5*o.Error) && o.Distance(s.LatLon) <= o.Error+s.Error
+}
+
 func (o *Object) gone() bool {
 	return o.misses >= personGoneAfter || o.misses >= goneAfter && !Is(o.Label, Person)
 }
@@ -86,6 +96,12 @@ func (o *Object) miss() {
 }
 
 func (o *Object) see(s Sighting, c *project.Camera, now time.Duration) {
+	if o.glimpsed = now; o.vague(s) {
+		if o.Sightings++; Is(o.Label, Person) {
+			o.misses = min(o.misses, 1) // somebody is about, so the count to gone begins again
+		}
+		return
+	}
 	if !Is(o.Label, s.Label) {
 		o.Label = s.Label
 	}
@@ -119,6 +135,9 @@ func (o *Object) place(f project.Fix, now time.Duration) {
 	}
 	if f.Error <= 1.5*o.Error {
 		o.Measured, o.Cut = f.Measured, f.Cut
+		if !f.Cut {
+			o.Footprint = f.Footprint
+		}
 	}
 	// A look that is no better than those just before it adds little.
 	fresh := weight

@@ -93,7 +93,7 @@ func (w *World) match(l Look, ids []string) (seen []bool) {
 	var pairs []pair
 	for i, s := range l.Sightings {
 		for j := range w.Objects {
-			if o := &w.Objects[j]; alike(o.Label, s.Label) && o.Distance(s.LatLon) <= o.leeway(s, l) {
+			if o := &w.Objects[j]; alike(o.Label, s.Label) && o.Distance(s.LatLon) <= o.leeway(s, l) && (!o.gone() || !o.vague(s)) {
 				pairs = append(pairs, pair{i, j, o.Distance(s.LatLon)})
 			}
 		}
@@ -124,7 +124,7 @@ func (w *World) add(s Sighting, l Look) (id string) {
 	// A detector that is asked for a car and for a red car boxes one thing twice.
 	const together geo.Meters = 0.3
 	for i := range w.Objects {
-		if o := &w.Objects[i]; o.Last == l.Clock && o.Label != s.Label && alike(o.Label, s.Label) && o.Distance(s.LatLon) <= together {
+		if o := &w.Objects[i]; o.glimpsed == l.Clock && o.Label != s.Label && alike(o.Label, s.Label) && o.Distance(s.LatLon) <= together {
 			if Is(s.Label, o.Label) {
 				o.Label = s.Label
 			}
@@ -157,7 +157,7 @@ func (w *World) forget() {
 	for len(w.Objects) > MaxObjects {
 		least := 0
 		for i := range w.Objects {
-			if a, b := &w.Objects[i], &w.Objects[least]; cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.Last, b.Last)) < 0 {
+			if a, b := &w.Objects[i], &w.Objects[least]; cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.glimpsed, b.glimpsed)) < 0 {
 				least = i
 			}
 		}
@@ -195,7 +195,7 @@ func (w *World) Named(name string, near geo.LatLon, now time.Duration) (found []
 func (w *World) People() (people []state.Person) {
 	for i := range w.Objects {
 		if o := &w.Objects[i]; Is(o.Label, Person) && !o.gone() {
-			people = append(people, state.Person{ID: o.ID, At: o.LatLon, Error: o.Error, Last: o.Last})
+			people = append(people, state.Person{ID: o.ID, At: o.LatLon, Error: o.Error, Last: o.glimpsed})
 		}
 	}
 	return people
