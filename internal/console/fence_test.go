@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,6 +14,9 @@ import (
 	"mavgate/internal/flights"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/mavlink"
+	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/safety"
 )
 
 const intoThePond = `{"east_m": 60, "north_m": 0, "relative_altitude_m": 10}`
@@ -137,4 +141,21 @@ func TestMendedZonesBindAndAreNotOverwritten(t *testing.T) {
 			}
 		})
 	}
+}
+
+// Under so low a speed limit, a goto first sends the vehicle to where it is. The zone arrives between that and the goto itself.
+func TestAZoneDrawnWhileAGotoIsBeingSentRefusesIt(t *testing.T) {
+	seated(t, func(l *safety.Limits) { l.MaxSpeed = 4 }, func(t *testing.T, s *seat) {
+		s.Launch(10)
+		var once sync.Once
+		s.Sim.Tap(func(f mavlink.Frame) {
+			if f.MsgID == mav.MsgCommandInt {
+				once.Do(func() { s.send("POST /fence/add", s.circle("pond", false, 60, 15)) })
+			}
+		})
+		s.Says(s.Refused("geofence.keep_out", "goto_offset", intoThePond), "pond")
+		if s.Pass(10); s.Sim.Truth().MaxFromHome > 5 {
+			t.Errorf("it flew %.1f m", s.Sim.Truth().MaxFromHome)
+		}
+	})
 }

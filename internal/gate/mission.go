@@ -154,7 +154,8 @@ func (x *session) startStage(ctx context.Context, m state.Mission, plan autopilo
 	before := x.Snapshot()
 	defer x.Suspend()()
 	x.craft.endStreams(x.outcome.Action, nil)
-	if err = x.driver.StartMission(ctx, onCourse{x}, plan); err != nil && !fault.From(err).OutcomeUnknown {
+	port := &onCourse{session: x}
+	if _, err = port.explain(x.driver.StartMission(ctx, port, plan)); err != nil && !fault.From(err).OutcomeUnknown {
 		return false, err
 	}
 	switch a := x.outcome.Action.(action.FlyMission); {
