@@ -21,7 +21,10 @@ func (p *Pilot) Fit(rig perception.Rig) (remove func()) {
 	eyes, catalog, session := &perception.Eyes{}, p.catalog, p.session
 	p.must(eyes.Fit(p.Gate, "", rig))
 	p.catalog = tools.New(p.Gate, tools.Options{Eyes: eyes})
+	shutDown := p.shutDown
+	p.shutDown = func() {} // the gate outlasts this client, whose test may be one of many on it
 	p.join(p.catalog)
+	p.shutDown = shutDown
 	return func() {
 		p.catalog, p.session = catalog, session
 		p.Gate.See(p.Gate.Views()[0], state.People{})

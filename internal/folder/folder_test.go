@@ -94,4 +94,7 @@ func TestNothingLeadsIntoAStateFolder(t *testing.T) {
 	if names, err := Folder(home).List(); !slices.Equal(names, []string{"plan.csv", "state/files/log.bin", "state/files/new"}) {
 		t.Errorf("got %v, %v", names, err)
 	}
+	if err := Folder(at("state/mine")).Write("new", nil, false); err != nil {
+		t.Errorf("in a folder of the operator's own: %v", err)
+	}
 }

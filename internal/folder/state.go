@@ -15,12 +15,19 @@ const open = "files"
 // marks tell a state folder, whoever's it is: the operator's token, a hub's keys, and the audit log of any gate.
 var marks = []string{"operator.token", "authority.json", filepath.Join("audit", "head.json")}
 
+// ours are the other folders that mavgate keeps there.
+var ours = []string{"anchors", "audit", "bench", "flights", "missions", "nats", "nodes", "plans", "stops", "traces"}
+
+func within(path, dir string) bool {
+	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
+}
+
 // outsideState refuses a name that leads into a state folder, or that would make a folder pass for one.
 func (f Folder) outsideState(name string) error {
 	dir, base := filepath.Split(name)
 	// A read follows a link at the end of a name, a write replaces it, and folders are made for the cleaned name.
 	for _, path := range []string{f.resolve(name), filepath.Join(f.resolve(dir), base), f.resolve(filepath.Clean(name))} {
-		if state := stateAround(path); state != "" {
+		if state := stateAround(path, f.resolve(".")); state != "" {
 			return fault.New(Outside, "choose another name; the operator can give --files a folder apart from the state folder",
 				"%.128q is in the state folder %s, of which tools may use only %s", name, state, open)
 		}
@@ -45,15 +52,16 @@ func (f Folder) resolve(name string) string {
 	return path
 }
 
-// stateAround gives the state folder that a resolved path is in, or "".
-func stateAround(path string) string {
+// stateAround gives the state folder that a resolved path is in, or "". The operator may have put the tools' root in a folder of
+// their own there.
+func stateAround(path, root string) string {
 	for dir := filepath.Dir(path); dir != path; path, dir = dir, filepath.Dir(dir) {
 		holds := func(mark string) bool {
 			_, err := os.Lstat(filepath.Join(dir, mark))
 			return err == nil
 		}
 		if slices.ContainsFunc(marks, holds) {
-			if filepath.Base(path) == open {
+			if name := filepath.Base(path); name == open || within(root, path) && !slices.Contains(ours, strings.ToLower(name)) {
 				return ""
 			}
 			return dir

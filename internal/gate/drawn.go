@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -191,15 +190,11 @@ func (g *Gate) checkDrawn(zones []fence.Zone) (*fence.Fence, error) {
 }
 
 func (g *Gate) saveDrawn(document drawnDocument) error {
-	f, err := os.CreateTemp(g.stateDir, ".new-*")
+	data, err := json.Marshal(document)
 	if err != nil {
 		return err
 	}
-	defer os.Remove(f.Name())
-	if err := errors.Join(json.NewEncoder(f).Encode(document), f.Sync(), f.Close()); err != nil {
-		return err
-	}
-	return os.Rename(f.Name(), filepath.Join(g.stateDir, drawnFile))
+	return textfile.Replace(filepath.Join(g.stateDir, drawnFile), append(data, '\n'), true)
 }
 
 func (g *Gate) loadDrawn() (*fence.Fence, error) {

@@ -107,7 +107,7 @@ func (e *Eye) merge(look world.Look, boxes []vision.Box) []Object {
 	objects := make([]Object, len(boxes))
 	var placed []int
 	for i, b := range boxes {
-		objects[i] = Object{Label: b.Label, Confidence: round(b.Confidence, 2), Status: world.Uncertain, Problem: "the camera's pose is not known"}
+		objects[i] = Object{Label: b.Label, Confidence: geo.Round(b.Confidence, 2), Status: world.Uncertain, Problem: "the camera's pose is not known"}
 		if look.Camera == nil {
 			continue
 		}

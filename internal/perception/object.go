@@ -1,8 +1,6 @@
 package perception
 
 import (
-	"math"
-
 	"mavgate/internal/geo"
 	"mavgate/internal/perception/world"
 	"mavgate/internal/state"
@@ -40,10 +38,10 @@ type Offset struct {
 
 // OffsetOf measures a point from the latest launch point, as goto_offset does.
 func OffsetOf(p state.Point, s *state.Snapshot) Offset {
-	o := Offset{Up: new(round(p.Height, 1))}
+	o := Offset{Up: new(geo.Round(p.Height, 1))}
 	if s.Home.Known() {
 		east, north := s.Home.Value.At.To(p.LatLon)
-		o.East, o.North = new(round(east, 2)), new(round(north, 2))
+		o.East, o.North = new(geo.Round(east, 2)), new(geo.Round(north, 2))
 	}
 	return o
 }
@@ -60,10 +58,10 @@ func Known(w *world.World, s *state.Snapshot) []Object {
 const cutShort = "the picture's edge cuts it, so its centre is a guess"
 
 func describe(o *world.Object, s *state.Snapshot) Object {
-	d := Object{ID: o.ID, Label: o.Label, Confidence: round(o.Confidence, 2), Status: o.Status(s.Clock), DepthValid: o.Measured,
-		Offset: OffsetOf(o.Point, s), Lat: new(round(o.Lat, 7)), Lon: new(round(o.Lon, 7)), Error: new(round(o.Error, 1)),
-		Length: round(o.Length, 1), Width: round(o.Width, 1), Height: round(2*o.Top.Over(o.Height), 1),
-		Age: round(max(s.Clock-o.Last, 0).Seconds(), 1), Sightings: o.Sightings, SeenFrom: new(OffsetOf(o.From, s))}
+	d := Object{ID: o.ID, Label: o.Label, Confidence: geo.Round(o.Confidence, 2), Status: o.Status(s.Clock), DepthValid: o.Measured,
+		Offset: OffsetOf(o.Point, s), Lat: new(geo.Round(o.Lat, 7)), Lon: new(geo.Round(o.Lon, 7)), Error: new(geo.Round(o.Error, 1)),
+		Length: geo.Round(o.Length, 1), Width: geo.Round(o.Width, 1), Height: geo.Round(2*o.Top.Over(o.Height), 1),
+		Age: geo.Round(max(s.Clock-o.Last, 0).Seconds(), 1), Sightings: o.Sightings, SeenFrom: new(OffsetOf(o.From, s))}
 	if o.Cut {
 		d.Problem = cutShort
 	}
@@ -72,11 +70,6 @@ func describe(o *world.Object, s *state.Snapshot) Object {
 
 // as words an object as one picture showed it. The place stays that of all its sightings together.
 func (o Object) as(s world.Sighting) Object {
-	o.Label, o.Confidence, o.DepthValid, o.Sightings, o.SeenFrom = s.Label, round(s.Confidence, 2), s.Measured, 0, nil
+	o.Label, o.Confidence, o.DepthValid, o.Sightings, o.SeenFrom = s.Label, geo.Round(s.Confidence, 2), s.Measured, 0, nil
 	return o
-}
-
-func round[T ~float64](v T, decimals int) T {
-	scale := math.Pow10(decimals)
-	return T(math.Round(float64(v)*scale)/scale) + 0 // which is never -0
 }

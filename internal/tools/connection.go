@@ -62,8 +62,8 @@ type linkQuality struct {
 }
 
 func linkOf(s *state.Snapshot) linkQuality {
-	return linkQuality{LastHeard: when(s.Identity.Known(), round(s.Now.Sub(s.Link.LastHeard).Seconds(), 1)),
-		LossPercent: when(s.Connected(), round(s.Link.LossPercent, 1)), Frames: s.Link.FramesIn, Others: s.Link.Others}
+	return linkQuality{LastHeard: when(s.Identity.Known(), geo.Round(s.Now.Sub(s.Link.LastHeard).Seconds(), 1)),
+		LossPercent: when(s.Connected(), geo.Round(s.Link.LossPercent, 1)), Frames: s.Link.FramesIn, Others: s.Link.Others}
 }
 
 type connectionStatus struct {

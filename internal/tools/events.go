@@ -10,6 +10,7 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/mavlink/metadata"
 	"mavgate/internal/state"
@@ -97,7 +98,7 @@ var getEvents = query(spec{Name: "get_events", Keywords: "px4 history happened f
 		for _, e := range events {
 			d := definitions.Decode(e.Event)
 			r.Events = append(r.Events, eventLine{ID: e.Id, Name: unlessZero(d.Name), Message: unlessZero(d.Message), Description: d.Description,
-				Severity: severityOf(d.Severity), SinceBoot: round(float64(e.EventTimeBootMs)/1000, 1)})
+				Severity: severityOf(d.Severity), SinceBoot: geo.Round(float64(e.EventTimeBootMs)/1000, 1)})
 		}
 		return r, nil
 	})

@@ -27,7 +27,7 @@ type guardrails struct {
 func guardrailsOf(v gate.View, s *state.Snapshot) guardrails {
 	l := v.Limits()
 	g := guardrails{ReadOnly: l.ReadOnly || s.Link.Replay, MaxAltitude: l.MaxAltitude, MinAltitude: l.MinAltitude, Radius: l.Radius,
-		Centre: s.Anchor, MaxSpeed: l.MaxSpeed, Margin: l.Margin, People: s.People.Distance, Approval: "confirm", Envelope: round(v.EnvelopeLeft().Seconds(), 0)}
+		Centre: s.Anchor, MaxSpeed: l.MaxSpeed, Margin: l.Margin, People: s.People.Distance, Approval: "confirm", Envelope: geo.Round(v.EnvelopeLeft().Seconds(), 0)}
 	if l.Operator {
 		g.Approval = "operator"
 	}
@@ -64,7 +64,7 @@ func zonesOf(v gate.View, s *state.Snapshot) []zone {
 		}
 		step := (len(z.Vertices) + shownCorners - 1) / shownCorners
 		for i := 0; i < len(z.Vertices); i += step {
-			shown.Corners = append(shown.Corners, [2]geo.Degrees{round(z.Vertices[i].Lat, 6), round(z.Vertices[i].Lon, 6)})
+			shown.Corners = append(shown.Corners, [2]geo.Degrees{geo.Round(z.Vertices[i].Lat, 6), geo.Round(z.Vertices[i].Lon, 6)})
 		}
 		if step > 1 {
 			shown.Note = fmt.Sprintf("an outline of %d corners", len(z.Vertices))

@@ -33,8 +33,8 @@ var getLocalPosition = query(spec{Name: "get_local_position", Keywords: "indoor 
 	func(ctx context.Context, c *invocation, _ none) (localPosition, error) {
 		l, err := c.view.Local(ctx)
 		p, v := l.Position, l.Velocity
-		r := localPosition{localPoint: localPoint{round(p.East, 2), round(p.North, 2), round(p.Up, 2)},
-			EastSpeed: round(v.East, 2), NorthSpeed: round(v.North, 2), UpSpeed: round(v.Up, 2)}
+		r := localPosition{localPoint: localPoint{geo.Round(p.East, 2), geo.Round(p.North, 2), geo.Round(p.Up, 2)},
+			EastSpeed: geo.Round(v.East, 2), NorthSpeed: geo.Round(v.North, 2), UpSpeed: geo.Round(v.Up, 2)}
 		if s := c.view.Snapshot(); !s.Home.Known() {
 			r.Next = "to fly without GPS, call set_origin first"
 		}
@@ -127,5 +127,5 @@ var feedPosition = &tool{args: reflect.TypeFor[feedArgs](), result: reflect.Type
 			return nil, err
 		}
 		left, err := c.catalog.gate.Feed(c.request(), sample)
-		return feedOpened{round(left.Seconds(), 0)}, err
+		return feedOpened{geo.Round(left.Seconds(), 0)}, err
 	}}

@@ -6,6 +6,7 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 )
 
 const jobCancelled = "job.cancelled"
@@ -29,7 +30,7 @@ func (j *startedJob) report() jobReport {
 		done, total, detail := j.standing()
 		r.Status, r.Detail, r.Next = "running", detail, "NOT finished: call get_job with this job_id (through call_tool, if it is not in your list); cancel_job stops it"
 		if total > 0 {
-			r.Percent = new(round(100*min(done/total, 1), 1))
+			r.Percent = new(geo.Round(100*min(done/total, 1), 1))
 		}
 	case j.err == nil:
 		r.Status = "done"

@@ -138,7 +138,7 @@ var getMissionItems = query(spec{Name: "get_mission_items", Keywords: "list wayp
 		page, next := pageOf(m.Route.Waypoints, a.From)
 		r := missionItems{ID: m.ID, Count: m.Count(), Ending: m.Route.Ending, Items: []state.Waypoint{}, Next: next}
 		for _, w := range page {
-			w.Lat, w.Lon, w.Height = round(w.Lat, 7), round(w.Lon, 7), round(w.Height, 2)
+			w.Lat, w.Lon, w.Height = geo.Round(w.Lat, 7), geo.Round(w.Lon, 7), geo.Round(w.Height, 2)
 			r.Items = append(r.Items, w)
 		}
 		return r, nil

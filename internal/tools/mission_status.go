@@ -64,8 +64,8 @@ type missionPlaces struct {
 func leftOf(way geo.Meters, flight time.Duration, known bool, s *state.Snapshot, limits safety.Limits) missionLeft {
 	m := &s.Mission
 	charge, charged := safety.ChargeAfter(flight, s, limits)
-	return missionLeft{Items: m.Count() - m.Behind, Ending: m.Route.Ending, Way: when(known, round(way, 0)), Seconds: when(known, round(flight.Seconds(), 0)),
-		AtEnd: when(known && charged, round(max(charge, 0), 0))}
+	return missionLeft{Items: m.Count() - m.Behind, Ending: m.Route.Ending, Way: when(known, geo.Round(way, 0)), Seconds: when(known, geo.Round(flight.Seconds(), 0)),
+		AtEnd: when(known && charged, geo.Round(max(charge, 0), 0))}
 }
 
 var getMissionStatus = query(spec{Name: "get_mission_status",
@@ -102,7 +102,7 @@ func (c *invocation) outwait(ctx context.Context, limit time.Duration) state.Sna
 		}
 		if c.Progress != nil && s.Now.Sub(reported) >= reportEvery {
 			reported = s.Now
-			c.Progress(round(s.Now.Sub(first.Now).Seconds(), 0), limit.Seconds(), s.Order.Detail)
+			c.Progress(geo.Round(s.Now.Sub(first.Now).Seconds(), 0), limit.Seconds(), s.Order.Detail)
 		}
 		select {
 		case <-changed:
@@ -138,7 +138,7 @@ func missionStatusOf(s *state.Snapshot, limits safety.Limits, since int) mission
 	t := telemetryOf(s)
 	way, flight, known := safety.Outlook(s, limits)
 	r.missionDetail = &missionDetail{Detail: m.Why, Left: leftOf(way, flight, known, s, limits), Cursor: m.EventCount,
-		Vehicle: missionPlaces{Position: t.Position, InAir: t.InAir, Origin: geo.LatLon{Lat: round(m.Origin.At.Lat, 7), Lon: round(m.Origin.At.Lon, 7)}}}
+		Vehicle: missionPlaces{Position: t.Position, InAir: t.InAir, Origin: geo.LatLon{Lat: geo.Round(m.Origin.At.Lat, 7), Lon: geo.Round(m.Origin.At.Lon, 7)}}}
 	if t.Battery != nil {
 		r.Vehicle.Battery = t.Battery.Percent
 	}

@@ -93,7 +93,7 @@ var setHome = command(spec{Name: "set_home", Tier: action.Configure, Idempotent:
 	},
 	func(_ gate.Outcome, c *invocation) homeMoved {
 		home := c.view.Snapshot().Home.Value
-		return homeMoved{Home: home.At, AMSL: round(home.AMSL, 2)}
+		return homeMoved{Home: home.At, AMSL: geo.Round(home.AMSL, 2)}
 	})
 
 type transitionArgs struct {

@@ -20,8 +20,8 @@ type target struct {
 
 func targetOf(o gate.Outcome) target {
 	g := o.Action.(action.Goto)
-	at := geo.LatLon{Lat: round(g.To.Lat, 7), Lon: round(g.To.Lon, 7)}
-	return target{Point: state.Point{LatLon: at, Height: round(g.To.Height, 2)}, Heading: round(*g.Heading, 1), Speed: g.Speed}
+	at := geo.LatLon{Lat: geo.Round(g.To.Lat, 7), Lon: geo.Round(g.To.Lon, 7)}
+	return target{Point: state.Point{LatLon: at, Height: geo.Round(g.To.Height, 2)}, Heading: geo.Round(*g.Heading, 1), Speed: g.Speed}
 }
 
 type gotoStarted struct {

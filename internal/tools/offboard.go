@@ -30,7 +30,7 @@ func reportStream(o gate.Outcome, _ *invocation) streamStarted {
 	a := o.Action.(action.Stream)
 	r := streamStarted{Started: true, Seconds: when(!a.Arrives(), a.Seconds), Next: "not finished: call wait"}
 	if p := a.Pursuit; p != nil {
-		r.Target = &state.Point{LatLon: geo.LatLon{Lat: round(p.To.Lat, 7), Lon: round(p.To.Lon, 7)}, Height: round(p.To.Height, 2)}
+		r.Target = &state.Point{LatLon: geo.LatLon{Lat: geo.Round(p.To.Lat, 7), Lon: geo.Round(p.To.Lon, 7)}, Height: geo.Round(p.To.Height, 2)}
 	}
 	return r
 }

@@ -137,7 +137,7 @@ func rallyHeight(it action.RawItem, s *state.Snapshot) *geo.AboveHome {
 		home = s.Home.Value.AMSL
 	}
 	height, known := it.Height(home)
-	return when(known, round(height, 1))
+	return when(known, geo.Round(height, 1))
 }
 
 func (a uploadRallyArgs) points(c *invocation) ([]state.Point, error) {
@@ -181,10 +181,10 @@ var uploadRallyPoints = job(spec{Name: "upload_rally_points", Tier: action.Criti
 		}
 		for i, p := range points {
 			// ArduCopter stores whole metres.
-			if a.File == "" && round(p.Height, 0) != p.Height {
+			if a.File == "" && geo.Round(p.Height, 0) != p.Height {
 				return rallyPoints{}, fault.New(fault.BadArguments, "give whole metres", "rally point %d is at %g m", i+1, p.Height)
 			}
-			points[i].Height = round(p.Height, 0)
+			points[i].Height = geo.Round(p.Height, 0)
 		}
 		_, err = c.do(ctx, action.StoreRally{Points: points})
 		return rallyPoints{Count: len(points)}, err

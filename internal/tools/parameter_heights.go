@@ -77,7 +77,7 @@ type defaultAltitudeSet struct {
 func (c *invocation) heightWrite(name string, h geo.AboveHome) (action.Action, error) {
 	l := c.view.Limits()
 	remedy := fmt.Sprintf("ask for %g to %g m", l.MinAltitude, l.MaxAltitude)
-	switch h = round(h, 2); {
+	switch h = geo.Round(h, 2); {
 	case h > l.MaxAltitude:
 		return nil, fault.New("altitude.max", remedy, "%g m is above the %g m ceiling", h, l.MaxAltitude)
 	case h < l.MinAltitude:

@@ -69,7 +69,7 @@ var listParameters = job(spec{Name: "list_parameters", Keywords: "search find al
 		} else {
 			var read time.Time
 			list, read, err = c.view.Parameters(ctx, a.Fresh, c.Progress)
-			r.Age = round(time.Since(read).Seconds(), 0)
+			r.Age = geo.Round(time.Since(read).Seconds(), 0)
 		}
 		if err != nil {
 			return r, err

@@ -87,7 +87,7 @@ type facing struct {
 }
 
 func facingOf(heading, pitch geo.Degrees) facing {
-	return facing{round(heading, 0).Wrap360(), round(pitch, 0)}
+	return facing{geo.Round(heading, 0).Wrap360(), geo.Round(pitch, 0)}
 }
 
 type detected struct {
@@ -196,7 +196,7 @@ var listObjects = query(spec{Name: "list_objects", Keywords: "known remembered s
 		attitude, oriented := s.Attitude.Fresh(s.Now)
 		mode, known := s.Mode()
 		r := objectList{Objects: perception.Known(w, &s), PersonDistance: unlessZero(s.People.Distance), Note: withDetector(c.view, &s),
-			Vehicle: observer{t.Position, when(oriented, round(attitude.Yaw, 1)), when(known, mode.Word), t.Armed, t.InAir}}
+			Vehicle: observer{t.Position, when(oriented, geo.Round(attitude.Yaw, 1)), when(known, mode.Word), t.Armed, t.InAir}}
 		if r.Note == "" {
 			r.Detector = new(eye.Detector.Name())
 		}
@@ -207,7 +207,7 @@ var listObjects = query(spec{Name: "list_objects", Keywords: "known remembered s
 			r.Note = groundWords
 		}
 		for _, scene := range w.Scenes[max(len(w.Scenes)-int(a.Looks), 0):] {
-			r.Looks = append(r.Looks, pastLook{scene.Time.UTC().Truncate(time.Millisecond), round(max(s.Clock-scene.Clock, 0).Seconds(), 1),
+			r.Looks = append(r.Looks, pastLook{scene.Time.UTC().Truncate(time.Millisecond), geo.Round(max(s.Clock-scene.Clock, 0).Seconds(), 1),
 				perception.OffsetOf(scene.From, &s), facingOf(scene.Heading, scene.Pitch), scene.Seen})
 		}
 		return r, nil

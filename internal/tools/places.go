@@ -101,18 +101,18 @@ func noPlaceFound(finder *place.Finder, text string) string {
 
 func placeAsFound(c *invocation, s *state.Snapshot, source string, p place.Place) foundPlace {
 	f := foundPlace{Name: p.Name, Source: source, Aliases: p.Aliases, Categories: p.Categories,
-		LatLon: geo.LatLon{Lat: round(p.At.Lat, 7), Lon: round(p.At.Lon, 7)}}
+		LatLon: geo.LatLon{Lat: geo.Round(p.At.Lat, 7), Lon: geo.Round(p.At.Lon, 7)}}
 	if p.Area {
 		f.Outline = "area"
 	} else if p.Outline != nil {
 		f.Outline = "line"
 	}
 	if here, ok := s.Pose(); ok {
-		f.Distance, f.Bearing = new(round(here.At.Distance(p.At), 1)), new(round(here.At.Bearing(p.At), 0).Wrap360())
+		f.Distance, f.Bearing = new(geo.Round(here.At.Distance(p.At), 1)), new(geo.Round(here.At.Bearing(p.At), 0).Wrap360())
 	}
 	if s.Home.Known() {
 		east, north := s.Home.Value.At.To(p.At)
-		f.East, f.North = new(round(east, 1)), new(round(north, 1))
+		f.East, f.North = new(geo.Round(east, 1)), new(geo.Round(north, 1))
 	}
 	if s.Anchor != nil {
 		limits := c.view.Limits()
@@ -157,8 +157,8 @@ var getElevation = query(spec{Name: "get_elevation", Keywords: "terrain ground h
 	}
 	r := groundHeights{Note: "from a terrain model: it may be metres out, and does not show trees, buildings or wires"}
 	for i, at := range points {
-		r.Points = append(r.Points, groundHeight{LatLon: geo.LatLon{Lat: round(at.Lat, 7), Lon: round(at.Lon, 7)}, Elevation: round(heights[i], 1),
-			AboveLaunch: when(s.Home.Known(), round(heights[i].Over(heights[len(heights)-1]), 1))})
+		r.Points = append(r.Points, groundHeight{LatLon: geo.LatLon{Lat: geo.Round(at.Lat, 7), Lon: geo.Round(at.Lon, 7)}, Elevation: geo.Round(heights[i], 1),
+			AboveLaunch: when(s.Home.Known(), geo.Round(heights[i].Over(heights[len(heights)-1]), 1))})
 	}
 	return r, nil
 })

@@ -132,12 +132,12 @@ func (c *invocation) barred() *fault.Fault {
 }
 
 func estimateOf(f *gate.Forecast) *PlanEstimate {
-	e := &PlanEstimate{Seconds: round(f.Time.Seconds(), 0), Distance: round(f.Way, 0), InAir: f.State.Flying()}
+	e := &PlanEstimate{Seconds: geo.Round(f.Time.Seconds(), 0), Distance: geo.Round(f.Way, 0), InAir: f.State.Flying()}
 	if b := batteryOf(&f.State); b != nil {
 		e.Battery = b.Percent
 	}
 	if p, located := f.State.Fix(); located && !f.Adrift && !f.Guessed {
-		e.End = &geo.LatLon{Lat: round(p.At.Lat, 7), Lon: round(p.At.Lon, 7)}
+		e.End = &geo.LatLon{Lat: geo.Round(p.At.Lat, 7), Lon: geo.Round(p.At.Lon, 7)}
 	}
 	return e
 }

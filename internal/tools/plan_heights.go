@@ -60,16 +60,16 @@ func (w *planWalk) climbAllowed(up float64) float64 {
 		return up
 	}
 	height, slack := here.To.Height, noise
-	if goal := f.State.Order.Goal; goal != nil && goal.Height == height && height == round(height, 0) {
+	if goal := f.State.Order.Goal; goal != nil && goal.Height == height && height == geo.Round(height, 0) {
 		slack = 0
 	} else {
-		height = round(height, 1)
+		height = geo.Round(height, 1)
 	}
 	switch to := here.To.Height.Raised(geo.Meters(up)); {
 	case to > f.Limits.MaxAltitude:
-		return float64(round(max(f.Limits.MaxAltitude.Over(height)-slack, 0), 6))
+		return float64(geo.Round(max(f.Limits.MaxAltitude.Over(height)-slack, 0), 6))
 	case to < f.Limits.MinAltitude:
-		return float64(round(min(f.Limits.MinAltitude.Over(height)+slack, 0), 6))
+		return float64(geo.Round(min(f.Limits.MinAltitude.Over(height)+slack, 0), 6))
 	}
 	return up
 }

@@ -14,6 +14,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/spell"
@@ -81,7 +82,7 @@ var watchMessage = query(spec{Name: "watch_message", Keywords: "mavlink raw insp
 		component := cmp.Or(a.Component, s.Identity.Component)
 		if a.Message == "" {
 			for _, h := range c.view.Latest(component) {
-				r.Heard[mav.Name(h.MsgID)] = when(h.Hz > 0 && s.Now.Sub(h.At) < slowStreamAge, round(h.Hz, 1))
+				r.Heard[mav.Name(h.MsgID)] = when(h.Hz > 0 && s.Now.Sub(h.At) < slowStreamAge, geo.Round(h.Hz, 1))
 			}
 			return r, nil
 		}
@@ -93,7 +94,7 @@ var watchMessage = query(spec{Name: "watch_message", Keywords: "mavlink raw insp
 		heard, err := c.view.Watch(ctx, component, spec.ID, int(max(a.Count, 1)), limit)
 		s = c.view.Snapshot()
 		for _, h := range heard {
-			frame := watchedFrame{Age: round(s.Now.Sub(h.At).Seconds(), 2), Fields: map[string]any{}}
+			frame := watchedFrame{Age: geo.Round(s.Now.Sub(h.At).Seconds(), 2), Fields: map[string]any{}}
 			for _, f := range mav.Fields(spec.ID) {
 				if frame.Fields[f.Name] = mavlink.Value(f, h.Payload); f.Units != "" {
 					r.Units[f.Name] = f.Units

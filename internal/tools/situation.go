@@ -113,7 +113,7 @@ var getSituation = query(spec{Name: "get_situation", Keywords: "snapshot robot s
 		launch, l := action.LaunchPoint(&s).At, c.view.Limits()
 		from := func(at geo.LatLon) offset {
 			east, north := launch.To(at)
-			return offset{round(east, 1), round(north, 1)}
+			return offset{geo.Round(east, 1), geo.Round(north, 1)}
 		}
 		r := Situation{Vehicle: situated(&s, from), Obstacles: c.view.Obstacles(&s), History: c.historyOf(&s),
 			Limits: situatedLimits{MinAltitude: l.MinAltitude, MaxAltitude: l.MaxAltitude, MaxSpeed: l.MaxSpeed, Radius: l.Radius, Margin: l.Margin, People: s.People.Distance}}

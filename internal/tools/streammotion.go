@@ -19,7 +19,7 @@ func scaled[T wireNumber](v T, scale float64, decimals int, unknown ...T) any {
 	if slices.Contains(unknown, v) || !geo.Finite(float64(v)) {
 		return nil
 	}
-	return round(float64(v)*scale, decimals)
+	return geo.Round(float64(v)*scale, decimals)
 }
 
 func scaledAll[T wireNumber](scale float64, decimals int, values ...T) []any {
@@ -34,7 +34,7 @@ const perRadian = 180 / math.Pi
 
 // bearingOf is an angle in radians as 0 to 360 degrees.
 func bearingOf[T ~float32 | ~float64](radians T) any {
-	return scaled(round(geo.FromRadians(float64(radians)), 1).Wrap360(), 1, 1)
+	return scaled(geo.Round(geo.FromRadians(float64(radians)), 1).Wrap360(), 1, 1)
 }
 
 // enumWord shortens the name of an enum's entry. It is nil for an entry that is unknown or says so.

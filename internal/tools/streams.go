@@ -9,6 +9,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
 )
@@ -41,7 +42,7 @@ func (t telemetryStream) current(view gate.View, s *state.Snapshot) (streamSourc
 }
 
 func secondsSince(at time.Time, s *state.Snapshot) float64 {
-	return round(max(s.Now.Sub(at), 0).Seconds(), 1)
+	return geo.Round(max(s.Now.Sub(at), 0).Seconds(), 1)
 }
 
 // read gives one streamValues, a list of them, or nil.
@@ -141,7 +142,7 @@ var listStreams = query(spec{Name: "list_streams", Keywords: "frequency hz often
 	func(ctx context.Context, c *invocation, _ none) (streamList, error) {
 		s, err := c.heard(ctx, streaming)
 		set, spare := c.view.StreamRates()
-		r := streamList{Spare: round(spare, 0)}
+		r := streamList{Spare: geo.Round(spare, 0)}
 		for _, t := range telemetryStreams {
 			source, heard := t.current(c.view, &s)
 			asked, sent := t.source(&s)
@@ -150,10 +151,10 @@ var listStreams = query(spec{Name: "list_streams", Keywords: "frequency hz often
 			}
 			row := streamRate{Stream: t.name, Message: mav.Name(source.id), Hz: new(0.0)}
 			if len(heard) > 0 && s.Now.Sub(heard[0].At) <= slowStreamAge {
-				row.Hz = unlessZero(round(heard[0].Hz, 1))
+				row.Hz = unlessZero(geo.Round(heard[0].Hz, 1))
 			}
 			if rate, changed := set[asked.id]; changed {
-				row.Set, row.Left = new(round(rate.Hz, 1)), new(round(max(rate.Until.Sub(s.Now), 0).Seconds(), 0))
+				row.Set, row.Left = new(geo.Round(rate.Hz, 1)), new(geo.Round(max(rate.Until.Sub(s.Now), 0).Seconds(), 0))
 			}
 			r.Streams = append(r.Streams, row)
 		}
@@ -189,5 +190,5 @@ var setStreamRate = prepared(spec{Name: "set_stream_rate", Tier: action.Fly, Ide
 	},
 	func(o gate.Outcome, _ *invocation) streamRateSet {
 		a := o.Action.(action.SetStreamRate)
-		return streamRateSet{Message: a.Message, Hz: round(o.Value.(float64), 1), Seconds: when(a.Hz != nil, a.Seconds)}
+		return streamRateSet{Message: a.Message, Hz: geo.Round(o.Value.(float64), 1), Seconds: when(a.Hz != nil, a.Seconds)}
 	})

@@ -23,8 +23,8 @@ func positionOf(s *state.Snapshot) *position {
 		return nil
 	}
 	east, north := s.Home.Value.At.To(p.At)
-	return &position{LatLon: p.At, AMSL: round(p.AMSL, 2), Height: when(p.HeightKnown, round(p.Height, 2)),
-		East: when(s.Home.Known(), round(east, 1)), North: when(s.Home.Known(), round(north, 1))}
+	return &position{LatLon: p.At, AMSL: geo.Round(p.AMSL, 2), Height: when(p.HeightKnown, geo.Round(p.Height, 2)),
+		East: when(s.Home.Known(), geo.Round(east, 1)), North: when(s.Home.Known(), geo.Round(north, 1))}
 }
 
 type velocity struct {
@@ -81,8 +81,8 @@ func telemetryOf(s *state.Snapshot) telemetry {
 	inAir, airKnown := s.InAir()
 	return telemetry{
 		Position: positionOf(s), Battery: batteryOf(s), GPS: gpsOf(s),
-		Velocity: when(located, velocity{Ground: round(p.GroundSpeed(), 1), Climb: round(p.Up, 1)}),
-		Attitude: when(oriented, attitude{Roll: round(a.Roll, 1), Pitch: round(a.Pitch, 1), Yaw: round(round(a.Yaw, 1).Wrap360(), 1)}),
+		Velocity: when(located, velocity{Ground: geo.Round(p.GroundSpeed(), 1), Climb: geo.Round(p.Up, 1)}),
+		Attitude: when(oriented, attitude{Roll: geo.Round(a.Roll, 1), Pitch: geo.Round(a.Pitch, 1), Yaw: geo.Round(geo.Round(a.Yaw, 1).Wrap360(), 1)}),
 		Mode:     when(modeKnown, mode.Word), Armed: when(armedKnown, armed), InAir: when(airKnown, inAir),
 		Connected: s.Connected(), Note: s.Link.Problem,
 	}

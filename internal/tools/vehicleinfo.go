@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mavgate/internal/gate"
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -95,5 +96,5 @@ func speedFactor(ctx context.Context, view gate.View, s *state.Snapshot) *float6
 	}
 	ms := func(h gate.Heard) float64 { return float64(mavlink.Decode[mav.Attitude](h.Frame).TimeBootMs) }
 	factor := (ms(both[1]) - ms(both[0])) / 1000 / both[1].At.Sub(both[0].At).Seconds()
-	return when(factor > 0, round(factor, 1))
+	return when(factor > 0, geo.Round(factor, 1))
 }

@@ -70,7 +70,7 @@ var wait = query(spec{Name: "wait",
 			}
 			if c.Progress != nil && s.Now.Sub(reported) >= progressEvery {
 				reported = s.Now
-				c.Progress(round(fraction*100, 1), 100, r.Detail)
+				c.Progress(geo.Round(fraction*100, 1), 100, r.Detail)
 			}
 			select {
 			case <-changed:
