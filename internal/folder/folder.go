@@ -94,7 +94,7 @@ func (f Folder) List() (names []string, err error) {
 	err = f.within(".", func(root *os.Root) error {
 		top := f.resolve(".")
 		return fs.WalkDir(root.FS(), ".", func(path string, d fs.DirEntry, err error) error {
-			if err == nil && stateAround(filepath.Join(top, path), f.resolve(".")) != "" {
+			if err == nil && stateAround(filepath.Join(top, path), top) != "" {
 				if d.IsDir() {
 					return fs.SkipDir
 				}
