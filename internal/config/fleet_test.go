@@ -53,11 +53,11 @@ func TestTheManualsFleetLoadsWithLimitsOfItsOwn(t *testing.T) {
 	example, _, _ = strings.Cut(example, "```")
 	for flag, want := range map[float64]string{100: "scout 1 30, mapper 2 80, lifter 0 100, ", 50: "scout 1 30, mapper 2 50, lifter 0 50, "} {
 		s, err := given{file: example, flags: Options{MaxAltitude: &flag}}.load(t)
-		var got string
+		var each strings.Builder
 		for _, v := range s.Linked() {
-			got += fmt.Sprintf("%s %d %g, ", v.ID, v.System, v.Limits.MaxAltitude)
+			fmt.Fprintf(&each, "%s %d %g, ", v.ID, v.System, v.Limits.MaxAltitude)
 		}
-		if err != nil || got != want {
+		if got := each.String(); err != nil || got != want {
 			t.Errorf("got %s%v; want %s", got, err, want)
 		}
 	}

@@ -274,7 +274,16 @@ func (p *Pilot) Permitted(tool, args string, values ...any) Result {
 	first := p.Try(tool, "%s", args)
 	if id, ok := first.Get("approval_id").(string); ok {
 		p.must(p.Gate.Approve(id, "operator"))
-		return p.Call(tool, "%s", args)
+		second := p.Try(tool, "%s", args)
+		// A position that turns up between the two calls voids the approval, and the operator is asked again.
+		if id, ok := second.Get("approval_id").(string); ok && strings.Contains(second.Text, "has moved since") {
+			p.must(p.Gate.Approve(id, "operator"))
+			return p.Call(tool, "%s", args)
+		}
+		if second.IsError {
+			p.T.Fatalf("%s failed: %s", tool, second.Text)
+		}
+		return second
 	}
 	token, ok := first.Get("confirmation_token").(string)
 	if !ok {

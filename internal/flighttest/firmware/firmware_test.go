@@ -38,7 +38,7 @@ func fly(t *testing.T, p *flighttest.Pilot, name string, script func()) {
 		script()
 	})
 	// The test has failed, and the remaining scripts can still tell something if the vehicle comes home.
-	if p.T = t; !passed && p.Where().Armed {
+	if p.T = t; !passed && p.Call("get_telemetry", "").Get("armed") == true {
 		p.Fly("return_to_launch", "")
 	}
 }
