@@ -58,7 +58,7 @@ func prearmProblem(s *state.Snapshot) string {
 		return ""
 	case len(texts) > 0:
 		return "the autopilot's pre-arm checks fail; " + fault.Quote(texts...)
-	case s.Heartbeat.Value.Mode.Descends():
+	case s.Heartbeat.Value.Mode.Descends(), s.Heartbeat.Value.Mode.Word == state.Offboard:
 		return "" // PX4 judges the mode that the last flight ended in, and arming changes that first
 	}
 	return "the autopilot does not report that its pre-arm checks pass (they may be failing, or switched off); arm gives its reason"
