@@ -7,6 +7,7 @@ run:
 
 linters:
   default: standard
+  disable: [govet] # make lint runs go vet itself
   enable:
     - bidichk
     - bodyclose

@@ -2,18 +2,20 @@
 RACE ?= $(if $(filter 1,$(shell go env CGO_ENABLED)),-race)
 # Packages that share memory between goroutines. Long flights in virtual time are left out: the
 # detector would make them take minutes.
-RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... gate/internal/flightlog gate/internal/forward gate/internal/vehicle mcpserver/... statedir/... token/... tools/... transport/...)
+RACE_PACKAGES = $(addprefix ./internal/,app/... audit/... console/... perception/camera gate/internal/flightlog gate/internal/forward gate/internal/vehicle mcpserver/... statedir/... token/... tools/... transport/...)
 CLIENT_MODULES = e2e/ts/node_modules/.package-lock.json
 WEB_MODULES = web/node_modules/.package-lock.json
 CONSOLE = internal/console/static/app/index.html
-NPM := $(if $(wildcard web/package.json),$(shell command -v npm))
+NPM := $(shell command -v npm)
 PREFIX ?= $(if $(filter 0,$(shell id -u)),/usr/local,$(HOME)/.local)
 
-.PHONY: build run install dist test test-go test-clients test-console test-firmware test-partitions lint generate bench clean
+.PHONY: prepare build run install dist test test-go test-clients test-console test-firmware test-partitions lint generate bench clean
 
 build: $(if $(NPM),$(CONSOLE))
 	$(if $(NPM),,@echo "There is no Node.js here, so this build has no console." >&2)
 	CGO_ENABLED=0 go build -o bin/mavgate ./cmd/mavgate
+
+prepare: $(CONSOLE) $(CLIENT_MODULES)
 
 run: build
 	bin/mavgate serve --sim $(ARGS)
@@ -27,10 +29,10 @@ dist: $(CONSOLE) build
 
 test: test-go test-clients test-console
 
-# Without cgo, as the binary is built, so that the tests, the build and the linters share their compiled packages.
+# Without cgo, as the binary is built, so that the tests, the build and the linters share their compiled packages. lint runs go vet.
 test-go:
-	CGO_ENABLED=0 go test ./...
-	$(if $(RACE),go test $(RACE) $(RACE_PACKAGES))
+	CGO_ENABLED=0 go test -vet=off ./...
+	$(if $(RACE),go test -vet=off $(RACE) $(RACE_PACKAGES))
 
 test-clients: build $(CLIENT_MODULES)
 	cd e2e/ts && npm test
@@ -63,7 +65,7 @@ bench:
 clean:
 	rm -rf bin dist e2e/ts/build e2e/ts/node_modules web/build web/node_modules $(dir $(CONSOLE))
 
-$(CONSOLE): $(WEB_MODULES) $(wildcard web/*.html web/*.ts) $(shell find web/src -type f 2>/dev/null)
+$(CONSOLE): $(WEB_MODULES) $(wildcard web/*.html web/*.ts) $(shell find web/src -type f)
 	cd web && npm run build
 
 %/node_modules/.package-lock.json: %/package-lock.json
