@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
 import type { Browser, Page } from "playwright-core";
-import { Daemon, openBrowser } from "./daemon.js";
+import { Daemon, openBrowser, skip } from "./daemon.js";
 import { serveModel } from "./model.js";
 
 const hostile = `<img src=x onerror=alert(1)>`;
@@ -35,15 +35,15 @@ async function close() {
   await daemon.close();
 }
 
-before(async () => void (browser = await openBrowser()));
-after(() => browser.close());
+before(async () => void (skip || (browser = await openBrowser())));
+after(() => browser?.close());
 afterEach(async () => {
   assert.deepEqual(faults.splice(0), []);
   assert.equal(await page.locator('img[src="x"]').count(), 0);
 });
 
 // Each test goes on from where the one before it left the aircraft.
-describe("one vehicle, on a desktop", () => {
+describe("one vehicle, on a desktop", { skip }, () => {
   before(() => open(["--approval", "operator"], { width: 1280, height: 800 }));
   after(close);
   const mission = { items: [{ east_m: 0, north_m: -25, relative_altitude_m: 15 }, { east_m: 20, north_m: -25, relative_altitude_m: 15 }], arm: true, confirm: true };
@@ -241,7 +241,7 @@ describe("one vehicle, on a desktop", () => {
   });
 });
 
-describe("a fleet with a model, on a tablet", () => {
+describe("a fleet with a model, on a tablet", { skip }, () => {
   before(async () => open(["--vehicles", "3", "--model", "compatible/scripted", "--base-url", await serveModel(hostile, "takeoff", { altitude_m: 500, arm: true, confirm: true })], { width: 820, height: 1180 }, true));
   after(close);
   const row = (id: string) => page.getByRole("navigation", { name: "Fleet" }).getByRole("button", { name: id });

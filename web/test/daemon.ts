@@ -9,10 +9,15 @@ import { chromium } from "playwright-core";
 /** The binary that `make build` leaves. */
 const binary = fileURLToPath(new URL("../../bin/mavgate", import.meta.url));
 
+const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((dir) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(dir, name)));
+const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
+const noBrowser = "no Chromium is on the PATH; install it, or set CHROMIUM to its file";
+
+/** Why the browser tests are left out, if they are. With CI=true they fail instead. */
+export const skip = !executablePath && process.env.CI !== "true" && noBrowser;
+
 export function openBrowser() {
-  const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((dir) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(dir, name)));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  if (!executablePath) throw new Error("no Chromium is on the PATH; install it, or set CHROMIUM to its file");
+  if (!executablePath) throw new Error(noBrowser);
   return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
 }
 

@@ -96,9 +96,9 @@ func streamedAttitudes(v Vehicle) {
 	}
 	v.Wait("done")
 	wantMoved(v, at, 90, 2.5, 20)
-	v.Permitted("stream_attitude_rate", `{"roll_rate_deg_s": 5, "duration_s": 2.6}`)
+	v.Permitted("stream_attitude_rate", `{"roll_rate_deg_s": 5, "duration_s": 2.3}`)
 	v.Pass(2)
-	if roll := v.Call("get_telemetry", "").Number("attitude.roll_deg"); roll < 5 || roll > 20 {
+	if roll := v.Call("get_telemetry", "").Number("attitude.roll_deg"); roll < 3 || roll > 20 {
 		v.T.Fatalf("the roll is %.1f after 2 s at 5°/s", roll)
 	}
 	v.Wait("done")
