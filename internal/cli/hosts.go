@@ -79,6 +79,9 @@ func (c *hostsCmd) Run(ctx context.Context, e *env) error {
 			return err
 		}
 	}
+	if len(c.Flags) == 0 && slices.Contains(entry.Args, "--sim") {
+		note(e.stderr, "This entry flies the simulator. For a real aircraft, start mavgate serve, and then print it again.")
+	}
 	if entry.Headers != nil {
 		note(e.stderr, "Put a token from mavgate token add in place of TOKEN, or for Codex into MAVGATE_TOKEN.")
 	}

@@ -89,6 +89,10 @@ func (f plannerFlags) save(c *cockpit, p planner.Plan) (err error) {
 	if err != nil {
 		return fmt.Errorf("the plan could not be saved: %w; it is in the trace, and was not flown", err)
 	}
-	c.screen.note("saved; to fly it: mavgate run %s", path)
+	where := ""
+	if c.settings.Sim != nil {
+		where = " --sim" // or it would go to a daemon that is running, which may have a real aircraft
+	}
+	c.screen.note("saved; to fly it: mavgate run %s%s", path, where)
 	return nil
 }
