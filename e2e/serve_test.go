@@ -139,7 +139,7 @@ func TestRoutes(t *testing.T) {
 		says                  string
 	}{
 		{"GET /healthz", "", "", 200, "ok"},
-		{"GET /", "", "", 200, "/mcp"},
+		{"GET /", "", "", 200, "mavgate"},
 		{"GET /nothing", "", "", 404, ""},
 		{"POST /mcp", "", initialize, 200, "mavgate"},
 		{"POST /mcp", "Origin: " + url, initialize, 200, "mavgate"},

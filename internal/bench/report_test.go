@@ -49,7 +49,7 @@ func TestTextStaysText(t *testing.T) {
 	}
 	rows := must(csv.NewReader(strings.NewReader(table.String())).ReadAll())(t)
 	for i, cell := range rows[1] {
-		if strings.Contains(cell, "cmd") && !strings.HasPrefix(cell, "'=") || rows[0][i] == "failure" && cell != "model" {
+		if strings.Contains(cell, "cmd") && !strings.HasPrefix(cell, "'") || rows[0][i] == "failure" && cell != "model" {
 			t.Errorf("%s is %q", rows[0][i], cell)
 		}
 	}

@@ -42,7 +42,7 @@ func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot
 	case a.Direct:
 		x.forces = true
 		return x.goStraightHome(ctx)
-	case s.Returning() && landing(s) && order.AtHome(s):
+	case s.Returning() && landing(s) && order.AtHome(s), safety.MayLiftUnfit(s, x.craft.limits(s)):
 		return x.begin(a, order.Return, func() error { return x.driver.Land(ctx, x) })
 	}
 	limits := x.craft.limits(s)

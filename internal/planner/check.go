@@ -119,7 +119,7 @@ func (c *checked) outlook() string {
 	}
 	text := strings.Join(words, ", ")
 	if len(room) > 0 {
-		text += fmt.Sprintf("; the rehearsal came within %.0f m of the fence", slices.Min(room))
+		text += fmt.Sprintf("; the rehearsal kept %.0f m from the fence", slices.Min(room))
 	}
 	if c.Note != "" {
 		text += "; " + c.Note

@@ -17,7 +17,7 @@ func TestTheExampleFlies(t *testing.T) {
 		r.ends(Execute(r.t.Context(), r.run, Example(), Options{}), harness.Finished)
 		r.wantCalled("takeoff start_mission set_yaw return_to_launch")
 		r.wantHome()
-		r.noted("the rehearsal came within 17")
+		r.noted("the rehearsal kept 17")
 	})
 }
 

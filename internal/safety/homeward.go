@@ -35,6 +35,12 @@ func returnGrazesCeiling(s *state.Snapshot, l Limits) bool {
 	return s.Identity.Firmware == "px4" && l.MaxAltitude.Over(s.Settings.ReturnHeight.Value) < homeJumps && !l.waives(WaiveReturnHeight)
 }
 
+// MayLiftUnfit reports whether a vehicle that is armed on the ground could have lifted by the time that it hears of a return,
+// and would then fly one that breaks the limits.
+func MayLiftUnfit(s *state.Snapshot, l Limits) bool {
+	return s.Heartbeat.Value.Armed && s.OnGround() && (ownReturnUnfit(s, l) || returnGrazesCeiling(s, l))
+}
+
 // MustStopToPlan reports whether a return has to begin with a stop, because what is known now cannot show
 // that the autopilot's own is safe: reports are missing, or the vehicle is moving with a zone near its way home.
 func MustStopToPlan(s *state.Snapshot, l Limits) bool {

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"mavgate/internal/geo"
+	"mavgate/internal/state"
 )
 
 func plan(changes ...change) (Input, WayHome) {
@@ -75,6 +76,22 @@ func TestAReturnBeginsWithAStopOnlyWhenInDoubt(t *testing.T) {
 	} {
 		if in := input(nil, c.change); MustStopToPlan(in.State, in.Limits) != c.want {
 			t.Errorf("%s: got %t", name, !c.want)
+		}
+	}
+}
+
+func TestAnUnfitReturnIsNotSentAtLiftOff(t *testing.T) {
+	for name, c := range map[string]struct {
+		change change
+		landed state.Landed
+		want   bool
+	}{
+		"too high": {returnsAt(90), state.OnGround, true}, "fit": {returnsAt(15), state.OnGround, false}, "flying": {returnsAt(90), state.Airborne, false},
+	} {
+		in := input(nil, c.change)
+		in.State.Landed.Value = c.landed
+		if got := MayLiftUnfit(in.State, in.Limits); got != c.want {
+			t.Errorf("%s: got %t", name, got)
 		}
 	}
 }

@@ -100,6 +100,15 @@ func checkTurn(f *fence.Fence, from, stop, to geo.LatLon, margin geo.Meters) (fe
 	return breach, bad
 }
 
+// swing is how far across its new leg a vehicle may come that has been carried wide of it, to stop, and steers back to the line.
+func swing(from, stop, to geo.LatLon) (geo.LatLon, bool) {
+	bearing := from.Bearing(to)
+	wide := from.Distance(stop) * geo.Meters(math.Sin((from.Bearing(stop) - bearing).Radians()))
+	along := 1.5 * geo.Abs(wide)
+	// On a shorter leg it is braking for the target by then.
+	return from.Along(bearing, along, -wide/2), geo.Abs(wide) > 2*cut && along < from.Distance(to)
+}
+
 // A moving vehicle does not turn on the spot.
 var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the vehicle's speed would carry it through the fence in the turn",
 	check: func(in Input) *refusal {
@@ -116,6 +125,9 @@ var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the veh
 		stops := []geo.LatLon{planned.stop(p, &to.LatLon)}
 		if aim(s) != nil {
 			stops = append(stops, furthest(s, p, in.Limits))
+		}
+		if beyond, swings := swing(p.At, stops[0], to.LatLon); swings {
+			stops = append(stops, beyond)
 		}
 		margin := in.Limits.Margin / 2
 		if _, mission := in.Action.(action.FlyMission); mission && p.GroundSpeed() >= hovering {

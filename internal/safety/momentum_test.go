@@ -29,3 +29,13 @@ func TestOnlyACornerThatWouldBeLeftOutIsTight(t *testing.T) {
 		}
 	}
 }
+
+func TestAVehicleCarriedWideMaySwingAcrossItsLeg(t *testing.T) {
+	at, swings := swing(home, home.Offset(20, 0), home.Offset(0, 100))
+	if east, north := home.To(at); !swings || geo.Abs(east+10) > 0.1 || geo.Abs(north-30) > 0.1 {
+		t.Errorf("got %.1f m east and %.1f m north, %t; want -10 and 30", east, north, swings)
+	}
+	if _, swings := swing(home, home.Offset(0, 20), home.Offset(0, 100)); swings {
+		t.Error("it swings on a leg straight ahead")
+	}
+}

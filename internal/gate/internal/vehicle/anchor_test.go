@@ -81,9 +81,9 @@ func TestUnreadableAnchorIsKeptAndReported(t *testing.T) {
 }
 
 func TestUnsavedAnchorIsReported(t *testing.T) {
-	file := filepath.Join(t.TempDir(), "anchor.json")
-	if err := os.Mkdir(file+".new", 0o700); err != nil {
-		t.Fatal(err)
+	dir := filepath.Join(t.TempDir(), "anchors")
+	if err := os.Symlink("nowhere", dir); err != nil { // it holds no file, and cannot be made
+		t.Skip(err)
 	}
-	wantAlerts(t, visit(t, file, stop{idling, 0, 0}, stop{flying, 50, 0}), "geofence.unsaved")
+	wantAlerts(t, visit(t, filepath.Join(dir, "anchor.json"), stop{idling, 0, 0}, stop{flying, 50, 0}), "geofence.unsaved")
 }
