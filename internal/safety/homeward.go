@@ -62,7 +62,7 @@ func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	p, located := s.Pose()
 	attitude, oriented := s.Attitude.Fresh(s.Now)
 	if !located || !oriented || !s.Flying() || !s.Connected() || !s.Home.Known() || s.Anchor == nil {
-		return WayHome{}
+		return WayHome{Land: MayLiftUnfit(s, l)}
 	}
 	home, stop, whole := s.Home.Value.At, recorded.stop(p, nil), l.Fence(*s.Anchor)
 	route, found := whole.Route(stop, home, l.Margin)
