@@ -87,6 +87,9 @@ func (j *job) auditRecord(kind string, s *state.Snapshot) audit.Record {
 
 // recordIntent puts the action on the disk before a frame leaves. Without that, only a recovery goes out.
 func (j *job) recordIntent(s *state.Snapshot) error {
+	// A simulator in lockstep would fly for half a minute during a slow sync.
+	j.craft.Ponder(1)
+	defer j.craft.Ponder(-1)
 	j.craft.intents.Add(1)
 	r := j.auditRecord("intent", s)
 	r.Verdict, r.Detail, r.Message = "allowed", j.outcome.Action, j.why
