@@ -151,6 +151,7 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	// The hub dies in mid-mission. The mission ends, and the node's own operator can still stop the aircraft.
 	f.until("hub", "mission_started", true, "start_mission", "vehicle=alpha", `pattern={"shape":"square","length_m":20}`, "ending=return", "request_id=square")
 	hub.killNow()
+	f.at("hub", "node", "revoke", "alpha").exits(1, "the hub is not running", "--force")
 	f.until("alpha", "status", "done", "get_mission_status", "wait_s=30")
 	f.at("bravo", "stop", "--land").exits(0)
 	f.until("bravo", "armed", false, "get_telemetry")
@@ -176,6 +177,7 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	f.until("hub", "count", 1.0, "get_fleet_status")
 	f.awaitCopy("alpha")
 	f.awaitCopy("bravo")
+	f.eventually("a node that has left to be revoked", func() bool { return f.at("hub", "node", "revoke", "alpha").end() == 0 })
 	if n := f.intents("alpha", "start_mission"); n != 1 {
 		t.Errorf("the mission was started %d times", n)
 	}

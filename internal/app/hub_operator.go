@@ -199,6 +199,13 @@ func (h *hub) MirrorFence(req console.Target) (console.Mirrored, error) {
 	return operate[console.Mirrored](h, req.Vehicle, opMirrorFence, cluster.Command, req)
 }
 
+// RevokeNode implements [console.Hub].
+func (h *hub) RevokeNode(req console.Node) error {
+	ctx, cancel := context.WithTimeout(h.stopping, statusPatience)
+	defer cancel()
+	return h.nodes.Revoke(ctx, req.Name)
+}
+
 // hubApprover answers the approvals that wait on nodes.
 type hubApprover struct{ hub *hub }
 

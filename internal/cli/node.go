@@ -3,7 +3,6 @@ package cli
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -112,11 +111,8 @@ type nodeRevokeCmd struct {
 
 func (c *nodeRevokeCmd) Run(ctx context.Context, e *env) error {
 	roster, err := e.roster(ctx)
-	if err == nil && !c.Force {
-		err = c.checkLanded(ctx, roster.Dir)
-	}
 	if err == nil {
-		err = roster.Revoke(ctx, c.Name)
+		err = c.revoke(ctx, roster)
 	}
 	if err == nil {
 		note(e.stderr, fmt.Sprintf("Revoked %s. With an outside cluster, run mavgate node servers again and reload the servers.", c.Name))
@@ -124,25 +120,21 @@ func (c *nodeRevokeCmd) Run(ctx context.Context, e *env) error {
 	return err
 }
 
-// checkLanded can ask only a hub that is running.
-func (c *nodeRevokeCmd) checkLanded(ctx context.Context, dir statedir.Dir) error {
-	hub, err := dir.Daemon(ctx)
+// revoke leaves it to the hub, which alone can tell that the node's aircraft are on the ground.
+func (c *nodeRevokeCmd) revoke(ctx context.Context, roster access.Roster) error {
+	if c.Force {
+		return roster.Revoke(ctx, c.Name)
+	}
+	if _, err := roster.Find(c.Name); err != nil {
+		return err
+	}
+	hub, err := roster.Dir.Daemon(ctx)
 	if errors.Is(err, statedir.ErrNoDaemon) {
-		return nil
+		return fmt.Errorf("the hub is not running, so nothing shows that %s is on the ground; start the hub, or add --force", c.Name)
 	} else if err != nil {
 		return err
 	}
-	status, err := console.NewClient(hub).Status(ctx)
-	for _, data := range status.Vehicles {
-		var v struct {
-			ID, Node string
-			Aloft    bool `json:"holds_airspace"`
-		}
-		if json.Unmarshal(data, &v) == nil && v.Node == c.Name && v.Aloft {
-			return fmt.Errorf("%s is in the air, or was when last heard, and the others would no longer keep clear of it; land it first, or add --force", v.ID)
-		}
-	}
-	return err
+	return console.NewClient(hub).RevokeNode(ctx, console.Node{Name: c.Name})
 }
 
 type nodeServersCmd struct {

@@ -232,24 +232,3 @@ func (h *Hub) collect(m jetstream.Msg) {
 		h.Observer.Copied(entry)
 	}
 }
-
-// freeRevoked gives up the ids and the room of credentials that have left the roster.
-func (h *Hub) freeRevoked(ctx context.Context) {
-	// The entries were read before the roster, so that none can be of a node too new for it.
-	if h.readRoster() != nil {
-		return
-	}
-	for vehicle, entry := range h.ledger.entries {
-		h.mu.Lock()
-		owner := h.owners[vehicle]
-		h.mu.Unlock()
-		if entry.Left && !entry.unreadable || owner != nil && (owner.User == entry.User || entry.User == "") {
-			continue
-		}
-		freed := holding{identity: entry.identity, Node: entry.Node, Left: true, Revoked: true}
-		if _, err := h.ledger.put(ctx, vehicle, freed, false); err == nil {
-			h.hold(vehicle, freed)
-			h.Observer.Note(vehicle, "node.revoked", "the credential of its node has been revoked, and its airspace is free")
-		}
-	}
-}

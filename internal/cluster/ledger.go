@@ -37,6 +37,11 @@ type holding struct {
 	unreadable bool
 }
 
+// aloft is set unless the vehicle is known to hold no more than its pad.
+func (h holding) aloft() bool {
+	return h.unreadable || h.Reservation != nil && !parked(h.Reservation)
+}
+
 // ledger is a copy of the airspace stream, which keeps the last entry of each vehicle. It is for one goroutine at a time.
 type ledger struct {
 	js      jetstream.JetStream

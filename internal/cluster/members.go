@@ -174,7 +174,7 @@ type Presence struct {
 	Obstacle *fault.Fault
 	// Answers is set while its node can be asked. Twin is set while a second node claims its id.
 	Answers, Twin bool
-	// Aloft is set unless the airspace has it on the ground.
+	// Aloft is set unless the airspace, as read within the last second or so, has it parked.
 	Aloft bool
 }
 
@@ -187,8 +187,7 @@ func (h *Hub) Fleet() []Presence {
 		if !h.listed(m, id) {
 			continue
 		}
-		r := h.held[id].Reservation
-		p := Presence{Vehicle: id, Node: m.Name, Obstacle: h.obstacle(m), Twin: time.Since(m.twinHeard) <= h.timing.silence, Aloft: r != nil && !r.Grounded}
+		p := Presence{Vehicle: id, Node: m.Name, Obstacle: h.obstacle(m), Twin: time.Since(m.twinHeard) <= h.timing.silence, Aloft: h.held[id].aloft()}
 		p.Answers = m.beat != nil && h.fresh(m)
 		fleet = append(fleet, p)
 	}

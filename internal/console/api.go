@@ -56,6 +56,9 @@ func API(op Operator, live *Live) http.Handler {
 	} {
 		mux.Handle("POST "+Prefix+path, handler)
 	}
+	if hub, ok := op.(Hub); ok {
+		mux.Handle("POST "+Prefix+"/node/revoke", command(hub.RevokeNode))
+	}
 	mux.HandleFunc("GET "+Prefix+"/attach", attach)
 	return mux
 }

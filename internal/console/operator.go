@@ -30,6 +30,16 @@ type Operator interface {
 	Shutdown(ShutdownRequest) error
 }
 
+// Hub is an [Operator] whose vehicles are on nodes.
+type Hub interface {
+	RevokeNode(Node) error
+}
+
+// Node names a node of a hub.
+type Node struct {
+	Name string `json:"name"`
+}
+
 // Status is the daemon, its vehicles, and what waits for the operator.
 type Status struct {
 	Daemon    statedir.Daemon   `json:"daemon"`

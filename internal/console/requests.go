@@ -56,6 +56,11 @@ func (c *Client) MirrorFence(ctx context.Context, req Target) (Mirrored, error) 
 	return exchange[Mirrored](ctx, c, VehicleTimeout+requestTimeout, "/fence/mirror", req)
 }
 
+// RevokeNode ends the credential of a hub's node whose aircraft are on the ground.
+func (c *Client) RevokeNode(ctx context.Context, req Node) error {
+	return c.command(ctx, "/node/revoke", req)
+}
+
 // Shutdown stops the daemon and waits until it has given up its folder, links and address.
 func (c *Client) Shutdown(ctx context.Context, req ShutdownRequest) error {
 	if err := c.command(ctx, "/shutdown", req); err != nil {

@@ -141,12 +141,26 @@ func (r Roster) Add(ctx context.Context, name string, vehicles []string, keep fu
 // Revoke ends a node's credential.
 func (r Roster) Revoke(ctx context.Context, name string) error {
 	return r.change(ctx, func(members []Member) ([]Member, error) {
-		i := slices.IndexFunc(members, func(m Member) bool { return m.Name == name })
-		if i < 0 {
-			return nil, fmt.Errorf("%s has no node called %.40q; mavgate node list shows them", r.Dir, name)
-		}
-		return slices.Delete(members, i, i+1), nil
+		_, err := r.find(members, name)
+		return slices.DeleteFunc(members, func(m Member) bool { return m.Name == name }), err
 	})
+}
+
+// Find gives the member of this name.
+func (r Roster) Find(name string) (Member, error) {
+	members, err := r.Load()
+	if err != nil {
+		return Member{}, err
+	}
+	return r.find(members, name)
+}
+
+func (r Roster) find(members []Member, name string) (Member, error) {
+	i := slices.IndexFunc(members, func(m Member) bool { return m.Name == name })
+	if i < 0 {
+		return Member{}, fmt.Errorf("%s has no node called %.40q; mavgate node list shows them", r.Dir, name)
+	}
+	return members[i], nil
 }
 
 func (r Roster) change(ctx context.Context, edit func([]Member) ([]Member, error)) error {
