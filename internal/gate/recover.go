@@ -38,15 +38,15 @@ func (x *session) stopFor(ctx context.Context, a action.Action, track func(*stat
 // goHome is never refused for geometry: it goes round what is in the way, or else says that it could not.
 func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot) error {
 	underWay := s.Returning() && s.Heartbeat.Value.Mode.Word == state.Return
-	switch {
-	case a.Direct:
+	if a.Direct {
 		x.forces = true
 		return x.goStraightHome(ctx)
-	case s.Returning() && landing(s) && order.AtHome(s), safety.MayLiftUnfit(s, x.craft.limits(s)):
-		return x.begin(a, order.Return, func() error { return x.driver.Land(ctx, x) })
 	}
 	limits := x.craft.limits(s)
-	lead, problem := planReturn(s, limits)
+	way, lead := planReturn(s, limits)
+	if way.Land && len(way.Legs) == 0 || s.Returning() && landing(s) && order.AtHome(s) {
+		return x.begin(a, order.Return, func() error { return x.driver.Land(ctx, x) })
+	}
 	if settled, err := x.giveWay(ctx, a, s, lead && !underWay); settled {
 		return err
 	}
@@ -58,23 +58,23 @@ func (x *session) goHome(ctx context.Context, a action.Return, s *state.Snapshot
 		if settled {
 			return err
 		}
-		problem = "the vehicle could not be stopped for the way round: " + err.Error()
+		way.Problem = "the vehicle could not be stopped for the way round: " + err.Error()
 	}
-	if problem != "" {
-		x.Alert("order.changed", problem+"; the autopilot's own return goes straight home, and may cross the geofence")
+	if way.Problem != "" {
+		x.Alert("order.changed", way.Problem+"; the autopilot's own return goes straight home, and may cross the geofence")
 	}
 	return x.goStraightHome(ctx)
 }
 
-// planReturn reports whether mavgate must lead the way. It survives a fault in the geometry, which must not keep an aircraft from coming home.
-func planReturn(s *state.Snapshot, limits safety.Limits) (lead bool, problem string) {
+// planReturn also reports whether mavgate must lead the way. It survives a fault in the geometry, which must not keep an aircraft from coming home.
+func planReturn(s *state.Snapshot, limits safety.Limits) (way safety.WayHome, lead bool) {
 	defer func() {
 		if p := recover(); p != nil {
-			lead, problem = false, fmt.Sprintf("mavgate failed to plan the way home (%v)", p)
+			way, lead = safety.WayHome{Problem: fmt.Sprintf("mavgate failed to plan the way home (%v)", p)}, false
 		}
 	}()
-	way := safety.PlanReturn(s, limits)
-	return len(way.Legs) > 0 || safety.MustStopToPlan(s, limits), way.Problem
+	way = safety.PlanReturn(s, limits)
+	return way, len(way.Legs) > 0 || safety.MustStopToPlan(s, limits)
 }
 
 // goStraightHome lands in place if the autopilot cannot find its way.

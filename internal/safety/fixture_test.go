@@ -98,6 +98,10 @@ func owner(o state.Owner) change {
 	return func(in *Input) { in.State.Owner = state.Ownership{By: o, Acted: o == state.Failsafe} }
 }
 
+func runs(firmware string) change {
+	return func(in *Input) { in.State.Identity.Firmware = firmware }
+}
+
 func returnsAt(h geo.AboveHome) change {
 	return func(in *Input) { in.State.Settings.ReturnHeight = setting(h) }
 }

@@ -10,7 +10,7 @@ import (
 type WayHome struct {
 	// Legs are flown by mavgate first. With none, the autopilot's own return goes straight home.
 	Legs []action.Goto
-	// Land is set when the legs end above home, and the autopilot's own return is not to be used.
+	// Land is set when the legs end above home, or the vehicle has not left it, and the autopilot's own return is not to be used.
 	Land bool
 	// Problem says why the autopilot's own return must do although it may break the limits.
 	Problem string
@@ -21,24 +21,14 @@ type WayHome struct {
 	Waits, Notice string
 }
 
-// ownReturnUnfit reports whether the autopilot's own return breaks the limits wherever it begins.
+// ownReturnUnfit reports whether the autopilot's own return may break the limits wherever it begins.
 func ownReturnUnfit(s *state.Snapshot, l Limits) bool {
-	set := s.Settings
+	set, room := s.Settings, geo.Meters(0)
+	if s.Identity.Firmware == "px4" {
+		room = 2 // its return counts from a home that jumps with single GPS samples, where mavgate's legs count from a steadied one
+	}
 	return set.ReturnStrays.Value || set.Rally.Value || s.Progress.Value.Rally || set.Cruise.Value > l.MaxSpeed ||
-		set.ReturnHeight.Value > l.MaxAltitude && !l.waives(WaiveReturnHeight)
-}
-
-// returnGrazesCeiling reports whether PX4's own return may climb through the ceiling. It counts from a home that jumps
-// with single GPS samples, where mavgate's legs count from a steadied one.
-func returnGrazesCeiling(s *state.Snapshot, l Limits) bool {
-	const homeJumps geo.Meters = 2
-	return s.Identity.Firmware == "px4" && l.MaxAltitude.Over(s.Settings.ReturnHeight.Value) < homeJumps && !l.waives(WaiveReturnHeight)
-}
-
-// MayLiftUnfit reports whether a vehicle that is armed on the ground could have lifted by the time that it hears of a return,
-// and would then fly one that breaks the limits.
-func MayLiftUnfit(s *state.Snapshot, l Limits) bool {
-	return s.Heartbeat.Value.Armed && s.OnGround() && (ownReturnUnfit(s, l) || returnGrazesCeiling(s, l))
+		l.MaxAltitude.Over(set.ReturnHeight.Value) < room && !l.waives(WaiveReturnHeight)
 }
 
 // MustStopToPlan reports whether a return has to begin with a stop, because what is known now cannot show
@@ -62,7 +52,8 @@ func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	p, located := s.Pose()
 	attitude, oriented := s.Attitude.Fresh(s.Now)
 	if !located || !oriented || !s.Flying() || !s.Connected() || !s.Home.Known() || s.Anchor == nil {
-		return WayHome{Land: MayLiftUnfit(s, l)}
+		// One that is armed on the ground may have lifted by the time that it hears of the return.
+		return WayHome{Land: s.Heartbeat.Value.Armed && s.OnGround() && ownReturnUnfit(s, l)}
 	}
 	home, stop, whole := s.Home.Value.At, recorded.stop(p, nil), l.Fence(*s.Anchor)
 	route, found := whole.Route(stop, home, l.Margin)
@@ -77,7 +68,7 @@ func PlanReturn(s *state.Snapshot, l Limits) WayHome {
 	}
 
 	set := s.Settings
-	way := WayHome{Land: ownReturnUnfit(s, l) || returnGrazesCeiling(s, l)}
+	way := WayHome{Land: ownReturnUnfit(s, l)}
 	if !way.Land {
 		route = route[:len(route)-1]
 	}

@@ -35,7 +35,7 @@ func TestALedReturnKeepsToTheLimits(t *testing.T) {
 		{"round a zone, from higher up", all(tower, height(30)), false, 30, 5},
 		{"round a zone, from above the ceiling", all(tower, height(70)), false, 50, 5},
 		{"too high", returnsAt(above[geo.AboveHome](50)), true, 50, 5},
-		{"at the ceiling, on PX4", all(returnsAt(50), func(in *Input) { in.State.Identity.Firmware = "px4" }), true, 50, 5},
+		{"at the ceiling, on PX4", all(returnsAt(50), runs("px4")), true, 50, 5},
 		{"too fast", func(in *Input) { in.Limits.MaxSpeed = 3 }, true, 15, 3},
 		{"bound for the stored mission", all(tower, func(in *Input) { in.State.Settings.ReturnStrays = setting(true) }), true, 15, 5},
 		{"bound for a rally point", all(tower, func(in *Input) { in.State.Settings.Rally = setting(true) }), true, 15, 5},
@@ -68,11 +68,14 @@ func TestAReturnBeginsWithAStopOnlyWhenInDoubt(t *testing.T) {
 		change change
 		want   bool
 	}{
-		"moving, with no zone":       {moving(10, 0, 0), false},
-		"hovering near a zone":       {all(tower, at(25, 40)), false},
-		"moving near a zone":         {all(tower, at(25, 40), moving(0, 10, 0)), true},
-		"a stale position, in zones": {all(tower, oldPosition), true},
-		"no estimate to stop by":     {all(tower, lost), false},
+		"moving, with no zone":                                {moving(10, 0, 0), false},
+		"hovering near a zone":                                {all(tower, at(25, 40)), false},
+		"moving near a zone":                                  {all(tower, at(25, 40), moving(0, 10, 0)), true},
+		"a stale position, in zones":                          {all(tower, oldPosition), true},
+		"no estimate to stop by":                              {all(tower, lost), false},
+		"a stale position, and PX4's return near the ceiling": {all(runs("px4"), returnsAt(48.5), oldPosition), true},
+		"a stale position, and PX4's return well below it":    {all(runs("px4"), returnsAt(48), oldPosition), false},
+		"a stale position, and ArduCopter's at the ceiling":   {all(runs("ardupilot"), returnsAt(50), oldPosition), false},
 	} {
 		if in := input(nil, c.change); MustStopToPlan(in.State, in.Limits) != c.want {
 			t.Errorf("%s: got %t", name, !c.want)
@@ -90,8 +93,8 @@ func TestAnUnfitReturnIsNotSentAtLiftOff(t *testing.T) {
 	} {
 		in := input(nil, c.change)
 		in.State.Landed.Value = c.landed
-		if got := MayLiftUnfit(in.State, in.Limits); got != c.want {
-			t.Errorf("%s: got %t", name, got)
+		if way := PlanReturn(in.State, in.Limits); (way.Land && len(way.Legs) == 0) != c.want {
+			t.Errorf("%s: got %+v", name, way)
 		}
 	}
 }
