@@ -36,6 +36,7 @@ type Log struct {
 	file   *os.File    // nil after a failure, until resume has looked at the disk
 	opened os.FileInfo // file's identity
 	size   int64
+	marker markerFile
 	// unsynced is set while the file has lines that may not be on the disk, and late is the timer that syncs them.
 	unsynced bool
 	late     *time.Timer
@@ -159,7 +160,7 @@ func (l *Log) sync() error {
 	if err := syncData(l.file); err != nil {
 		return err
 	}
-	writeMarker(l.dir, l.head)
+	l.marker.write(l.dir, l.head)
 	return nil
 }
 
@@ -170,6 +171,7 @@ func (l *Log) release() {
 		l.file.Close()
 		l.file = nil
 	}
+	l.marker.close()
 }
 
 func put(f *os.File, line []byte) error {

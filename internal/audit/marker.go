@@ -22,15 +22,31 @@ type marker struct {
 	Hash    string `json:"hash"`
 }
 
-// writeMarker cannot fail an Append, whose record is safe by now. A marker that stays behind only proves less.
-func writeMarker(dir string, h head) {
-	f, err := os.OpenFile(filepath.Join(dir, markerName), os.O_WRONLY|os.O_CREATE, 0o600)
-	if err != nil {
-		return
+// markerFile stays open, since opening it costs more than writing it, unless someone has removed or replaced it.
+type markerFile struct {
+	file   *os.File
+	opened os.FileInfo
+}
+
+// write cannot fail an Append, whose record is safe by now. A marker that stays behind only proves less.
+func (m *markerFile) write(dir string, h head) {
+	path := filepath.Join(dir, markerName)
+	if info, err := os.Stat(path); err != nil || !os.SameFile(info, m.opened) {
+		m.close()
+		if m.file, err = os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600); err != nil {
+			return
+		}
+		m.opened, _ = m.file.Stat() // without it, the next write opens the file anew
 	}
-	defer f.Close()
 	text, _ := json.Marshal(marker{Version: 1, Seq: h.seq, Hash: h.hash}) // numbers and a string
-	_, _ = fmt.Fprintf(f, "%-*s\n", markerLen-1, text)
+	_, _ = m.file.WriteAt(fmt.Appendf(nil, "%-*s\n", markerLen-1, text), 0)
+}
+
+func (m *markerFile) close() {
+	if m.file != nil {
+		m.file.Close()
+	}
+	*m = markerFile{}
 }
 
 // readMarker returns the origin when there is no usable marker.

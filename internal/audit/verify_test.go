@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -134,6 +135,26 @@ func TestVerifyFindsAResealedLastRecord(t *testing.T) {
 	check(t, err)
 	overwrite(t, dir, 1, l[0]+l[1]+string(resealed))
 	wantProblem(t, dir, "000001.jsonl:3: record 3 is not the one")
+}
+
+func writeMarker(dir string, h head) {
+	var m markerFile
+	m.write(dir, h)
+	m.close()
+}
+
+func TestAMarkerThatIsRemovedComesBack(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("Windows does not let an open file be removed")
+	}
+	dir := t.TempDir()
+	l := openLog(t, dir)
+	add(t, l, "one")
+	check(t, os.Remove(filepath.Join(dir, markerName)))
+	add(t, l, "two")
+	if got := readMarker(dir).seq; got != 2 {
+		t.Errorf("record %d is marked; want 2", got)
+	}
 }
 
 func TestACrashIsNoCutEnd(t *testing.T) {
