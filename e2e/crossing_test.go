@@ -5,7 +5,6 @@ package e2e
 import (
 	"fmt"
 	"math"
-	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +12,7 @@ import (
 	"time"
 
 	"mavgate/internal/geo"
+	"mavgate/internal/sharedtest"
 	"mavgate/internal/sim"
 	"mavgate/internal/transport"
 )
@@ -70,36 +70,11 @@ func (p *pair) setSpeed(speed float64) {
 
 // radio passes connections on to the hub's NATS server, with the lag.
 func (p *pair) radio(server string) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	p.must(err)
-	p.Cleanup(func() { listener.Close() })
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			far, err := net.Dial("tcp", server)
-			if err != nil {
-				near.Close()
-				continue
-			}
-			go carry(far, near, &p.lag)
-			go carry(near, far, new(atomic.Int64))
+	return sharedtest.Relay(p, server, func(up bool) {
+		if up {
+			<-time.After(time.Duration(p.lag.Load()))
 		}
-	}()
-	return listener.Addr().String()
-}
-
-func carry(to, from net.Conn, lag *atomic.Int64) {
-	defer to.Close()
-	for buf := make([]byte, 256<<10); ; {
-		n, readErr := from.Read(buf)
-		<-time.After(time.Duration(lag.Load()))
-		if _, err := to.Write(buf[:n]); err != nil || readErr != nil {
-			return
-		}
-	}
+	})
 }
 
 func (p *pair) flyTo(vehicle string, east, north int) {

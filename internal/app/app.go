@@ -9,12 +9,12 @@ import (
 	"io"
 	"log/slog"
 	"net"
-	"slices"
 	"time"
 
 	"mavgate/internal/cluster"
 	"mavgate/internal/config"
 	"mavgate/internal/console"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/sim"
 	"mavgate/internal/statedir"
 	"mavgate/internal/token"
@@ -57,7 +57,7 @@ type daemon struct {
 
 	stopping context.Context // done once the daemon has been told to stop, with the reason as its cause
 	stop     context.CancelCauseFunc
-	closers  []func() error
+	closers  lifetime.Closers
 }
 
 // Run runs a daemon until ctx ends or it is shut down. It leaves the aircraft as they are.
@@ -65,11 +65,7 @@ func Run(ctx context.Context, o Options) (err error) {
 	d := &daemon{Options: o}
 	d.stopping, d.stop = context.WithCancelCause(ctx)
 	defer d.stop(nil)
-	defer func() {
-		for _, closer := range slices.Backward(d.closers) {
-			err = errors.Join(err, closer())
-		}
-	}()
+	defer func() { err = errors.Join(err, d.closers.Close()) }()
 	// The address comes before the gate, so that a start that fails has sent nothing to a vehicle.
 	for _, step := range []func() error{d.claimFolder, d.openLog, d.openDoor, d.listen, d.openNode, d.openStack, d.publish, d.serveNode} {
 		if err := step(); err != nil {

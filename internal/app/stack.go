@@ -4,13 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"mavgate/internal/config"
 	"mavgate/internal/gate"
 	"mavgate/internal/harness"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/metrics"
 	"mavgate/internal/mission/place"
@@ -28,7 +28,7 @@ type Stack struct {
 	metrics  *metrics.Metrics
 	gate     *gate.Gate
 	catalog  *tools.Catalog
-	closers  []func() error
+	closers  lifetime.Closers
 }
 
 // Assemble opens a stack on a state folder that nobody else uses.
@@ -73,9 +73,4 @@ func (c calledBy) Call(ctx context.Context, call tools.Call) tools.Result {
 }
 
 // Close leaves real aircraft as they are.
-func (k *Stack) Close() (err error) {
-	for _, closer := range slices.Backward(k.closers) {
-		err = errors.Join(err, closer())
-	}
-	return err
-}
+func (k *Stack) Close() error { return k.closers.Close() }

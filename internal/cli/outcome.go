@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mavgate/internal/harness"
+	"mavgate/internal/spell"
 )
 
 // describeOutcome sets the model's claim beside what telemetry shows.
@@ -21,17 +22,10 @@ func describeOutcome(o harness.Outcome) string {
 	add("model says", o.Claim)
 	add("telemetry", o.Observed)
 	add("harness", o.Secured)
-	cost := fmt.Sprintf("%s (%d refused) in %s", plural(o.Calls, "call"), o.Refusals, o.Took.Round(100*time.Millisecond))
+	cost := fmt.Sprintf("%s (%d refused) in %s", spell.Count(o.Calls, "call"), o.Refusals, o.Took.Round(100*time.Millisecond))
 	if o.Turns > 0 {
-		cost = fmt.Sprintf("%s, %s; %d tokens in (%d cached), %d out", plural(o.Turns, "turn"), cost, o.Usage.Input, o.Usage.Cached, o.Usage.Output)
+		cost = fmt.Sprintf("%s, %s; %d tokens in (%d cached), %d out", spell.Count(o.Turns, "turn"), cost, o.Usage.Input, o.Usage.Cached, o.Usage.Output)
 	}
 	add("took", cost)
 	return strings.Join(lines, "\n")
-}
-
-func plural(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprint(n, " ", noun)
 }

@@ -14,6 +14,7 @@ import (
 	"mavgate/internal/agent"
 	"mavgate/internal/config"
 	"mavgate/internal/harness"
+	"mavgate/internal/lifetime"
 )
 
 // maxTask bounds a task, and a message in a chat.
@@ -53,7 +54,7 @@ type cockpit struct {
 	secrets []string
 	// listeners hear every event.
 	listeners []func(harness.Event)
-	closers   []func() error
+	closers   lifetime.Closers
 }
 
 // summary is what a run prints with --json.
@@ -81,7 +82,7 @@ func (f pilotFlags) fly(ctx context.Context, e *env, want flight, pilot func(con
 	}
 	c := &cockpit{screen: newScreen(e.stderr), run: harness.Run{Task: want.task, Vehicle: f.Vehicle,
 		OnStop: harness.Safeguard(f.OnStop), Budget: harness.Budget{Time: f.MaxTime}}}
-	c.person, c.closers = newPerson(e.stdin, c.screen), []func() error{c.screen.close}
+	c.person, c.closers = newPerson(e.stdin, c.screen), lifetime.Closers{c.screen.close}
 	defer func() { err = errors.Join(err, c.close()) }()
 	if c.settings, err = f.settings(); err != nil {
 		return err
@@ -140,13 +141,7 @@ func (c *cockpit) mindOthers() func(context.Context) {
 	}
 }
 
-func (c *cockpit) close() (err error) {
-	for _, closer := range slices.Backward(c.closers) {
-		err = errors.Join(err, closer())
-	}
-	c.closers = nil
-	return err
-}
+func (c *cockpit) close() error { return c.closers.Close() }
 
 // board reaches mavgate and the vehicle, and settles who answers for a launch.
 func (f pilotFlags) board(ctx context.Context, e *env, c *cockpit, want flight) (err error) {

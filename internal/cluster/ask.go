@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 )
 
 // waiter is a request whose answer has not come.
@@ -49,7 +50,7 @@ func (h *Hub) route(ctx context.Context, vehicle string, class Class) (route, *f
 			return r, h.unknown(vehicle)
 		}
 		// Nodes need a moment to find a hub that has just started.
-		if f == nil || f.Rule != Unreachable || time.Since(h.started) > h.timing.silence || !pause(ctx, h.timing.beat/10, nil) {
+		if f == nil || f.Rule != Unreachable || time.Since(h.started) > h.timing.silence || !lifetime.Pause(ctx, h.timing.beat/10) {
 			return r, f
 		}
 	}
@@ -116,7 +117,7 @@ func (h *Hub) Ask(ctx context.Context, vehicle string, r Request, progress func(
 // sendFirst waits out a change of server.
 func (h *Hub) sendFirst(ctx context.Context, to route, cmd *command) error {
 	for began := time.Now(); !h.conn.IsConnected(); {
-		if time.Since(began) > h.timing.life || !pause(ctx, h.timing.beat/10, nil) {
+		if time.Since(began) > h.timing.life || !lifetime.Pause(ctx, h.timing.beat/10) {
 			return errors.New("it is not connected")
 		}
 	}

@@ -52,16 +52,6 @@ func explain(err error) string {
 	return err.Error()
 }
 
-// pause waits for d or for a kick, and reports false once ctx has ended.
-func pause(ctx context.Context, d time.Duration, kicked <-chan struct{}) bool {
-	select {
-	case <-time.After(d):
-	case <-kicked:
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}
-
 func kick(c chan<- struct{}) {
 	select {
 	case c <- struct{}{}:

@@ -6,7 +6,6 @@ import (
 	"flag"
 	"io"
 	"log/slog"
-	"net"
 	"net/netip"
 	"path/filepath"
 	"slices"
@@ -19,6 +18,7 @@ import (
 	"mavgate/internal/cluster/access"
 	"mavgate/internal/cluster/embedded"
 	"mavgate/internal/fault"
+	"mavgate/internal/sharedtest"
 	"mavgate/internal/statedir"
 )
 
@@ -180,7 +180,7 @@ func (f *testFleet) node(name string, adjust ...func(*testNode)) *testNode {
 
 func (f *testFleet) unjoined(c *access.Credential, adjust ...func(*testNode)) *testNode {
 	n := &testNode{fleet: f, wire: f.newWire()}
-	n.options = NodeOptions{Servers: []string{"tls://" + n.wire.Addr().String()}, Credential: c, Vehicles: c.Vehicles, Dir: statedir.Dir(f.TempDir()), Log: quiet, timing: f.timing}
+	n.options = NodeOptions{Servers: []string{"tls://" + n.wire.address}, Credential: c, Vehicles: c.Vehicles, Dir: statedir.Dir(f.TempDir()), Log: quiet, timing: f.timing}
 	for _, change := range adjust {
 		change(n)
 	}
@@ -246,31 +246,20 @@ func (n *testNode) Note(kind, message string) {
 
 // wire passes TCP on to the server. A direction that is shut keeps its bytes, as TCP does through a partition.
 type wire struct {
-	net.Listener
+	address  string
 	changed  *sync.Cond
 	up, down bool
 }
 
 func (f *testFleet) newWire() *wire {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	f.must(err)
-	w, server := &wire{Listener: listener, changed: sync.NewCond(&sync.Mutex{}), up: true, down: true}, f.address.String()
-	f.Cleanup(func() { listener.Close() })
-	go func() {
-		for {
-			near, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			far, err := net.Dial("tcp", server)
-			if err != nil {
-				near.Close()
-				continue
-			}
-			go w.carry(far, near, &w.up)
-			go w.carry(near, far, &w.down)
+	w := &wire{changed: sync.NewCond(&sync.Mutex{}), up: true, down: true}
+	w.address = sharedtest.Relay(f, f.address.String(), func(up bool) {
+		w.changed.L.Lock()
+		defer w.changed.L.Unlock()
+		for up && !w.up || !up && !w.down {
+			w.changed.Wait()
 		}
-	}()
+	})
 	return w
 }
 
@@ -279,19 +268,4 @@ func (w *wire) set(up, down bool) {
 	defer w.changed.L.Unlock()
 	w.up, w.down = up, down
 	w.changed.Broadcast()
-}
-
-func (w *wire) carry(to, from net.Conn, open *bool) {
-	defer to.Close()
-	for buf := make([]byte, 32<<10); ; {
-		n, readErr := from.Read(buf)
-		w.changed.L.Lock()
-		for !*open {
-			w.changed.Wait()
-		}
-		w.changed.L.Unlock()
-		if _, err := to.Write(buf[:n]); err != nil || readErr != nil {
-			return
-		}
-	}
 }

@@ -15,6 +15,7 @@ import (
 
 	"mavgate/internal/audit"
 	"mavgate/internal/cluster/access"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/statedir"
 )
 
@@ -106,7 +107,7 @@ func OpenHub(o HubOptions) (*Hub, error) {
 
 func (h *Hub) every(ctx context.Context, interval time.Duration, work func(context.Context)) {
 	h.loops.Go(func() {
-		for pause(ctx, interval, nil) {
+		for lifetime.Pause(ctx, interval) {
 			work(ctx)
 		}
 	})

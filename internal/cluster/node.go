@@ -18,6 +18,7 @@ import (
 	"mavgate/internal/airspace"
 	"mavgate/internal/cluster/access"
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/statedir"
 )
 
@@ -211,7 +212,7 @@ func (n *Node) pulse(ctx context.Context) {
 			noted = kind
 			n.host.Note(kind, text)
 		}
-		if !pause(ctx, n.timing.beat, nil) {
+		if !lifetime.Pause(ctx, n.timing.beat) {
 			return
 		}
 	}

@@ -9,14 +9,15 @@ import (
 	"mavgate/internal/airspace"
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 )
 
 // keepUp holds the ledger and this node's entries in it up to date.
 func (s *sky) keepUp(ctx context.Context) {
 	t := s.node.timing
-	for pause(ctx, t.beat/10, nil) {
+	for lifetime.Pause(ctx, t.beat/10) {
 		s.sync(ctx)
-		pause(ctx, 2*t.beat, s.stale)
+		lifetime.PauseOr(ctx, 2*t.beat, s.stale)
 	}
 }
 

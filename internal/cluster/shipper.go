@@ -14,6 +14,7 @@ import (
 
 	"mavgate/internal/audit"
 	"mavgate/internal/cluster/access"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/statedir"
 )
 
@@ -83,7 +84,7 @@ func newShipper(n *Node, saved nodeFile) *shipper {
 }
 
 func (s *shipper) run(ctx context.Context) {
-	for pause(ctx, s.node.timing.beat/2, nil) {
+	for lifetime.Pause(ctx, s.node.timing.beat/2) {
 		s.reconcile()
 		s.ship(ctx)
 		if time.Since(s.savedAt) > saveInterval {

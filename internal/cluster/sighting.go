@@ -7,6 +7,7 @@ import (
 
 	"mavgate/internal/airspace"
 	"mavgate/internal/cluster/access"
+	"mavgate/internal/lifetime"
 )
 
 // maxSightedLegs keeps a sighting small. A longer reservation is read from the stream.
@@ -118,7 +119,7 @@ func (s *sky) broadcast(ctx context.Context) {
 		if flying {
 			interval = n.timing.beat / 2
 		}
-		if !pause(ctx, interval, s.news) {
+		if !lifetime.PauseOr(ctx, interval, s.news) {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"mavgate/internal/airspace"
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 )
 
 // sky is a node's [airspace.Registry]. Everything but Reserve answers from its table, and so never waits for NATS.
@@ -191,7 +192,7 @@ func (s *sky) store(ctx context.Context, r airspace.Reservation) (mark, error) {
 				return mark{s.ledger.epoch, seq}, nil
 			}
 		}
-		if fault.Is(err, Twin) || fault.Is(err, WrongVersion) || !pause(ctx, rand.N(time.Duration(try)*s.node.timing.beat/25), nil) {
+		if fault.Is(err, Twin) || fault.Is(err, WrongVersion) || !lifetime.Pause(ctx, rand.N(time.Duration(try)*s.node.timing.beat/25)) {
 			return mark{}, err
 		}
 	}
@@ -231,7 +232,7 @@ func (s *sky) awaitWitnesses(ctx context.Context, r airspace.Reservation, stored
 			return s.reread(ctx)
 		case c == nil:
 			return nil
-		case !pause(ctx, s.node.timing.beat/25, nil):
+		case !lifetime.Pause(ctx, s.node.timing.beat/25):
 			return c
 		}
 	}

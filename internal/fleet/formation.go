@@ -9,6 +9,7 @@ import (
 	"mavgate/internal/airspace"
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 )
 
@@ -116,7 +117,7 @@ func (t *Task) step(args Args, first bool) (problem string) {
 	if first {
 		close(t.begun)
 	}
-	for began := time.Now(); pause(t.life, pollEvery) && time.Since(began) < stalledAfter; {
+	for began := time.Now(); lifetime.Pause(t.life, pollEvery) && time.Since(began) < stalledAfter; {
 		t.poll(formationTool)
 		if i := slices.IndexFunc(t.hands, func(h *hand) bool { return h.life.Err() != nil }); i >= 0 {
 			return t.hands[i].ID + " dropped out: " + t.Report().Vehicles[i].DroppedOut

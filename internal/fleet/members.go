@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 )
 
@@ -83,7 +84,7 @@ func (s *Status) Busy() bool { return s.Connected && s.OrderStatus == state.Runn
 func Settled(ctx context.Context, longest time.Duration, read func() ([]Status, error)) ([]Status, error) {
 	for end := time.Now().Add(longest); ; {
 		list, err := read()
-		if err != nil || !slices.ContainsFunc(list, func(s Status) bool { return s.Busy() }) || !time.Now().Before(end) || !pause(ctx, pollEvery) {
+		if err != nil || !slices.ContainsFunc(list, func(s Status) bool { return s.Busy() }) || !time.Now().Before(end) || !lifetime.Pause(ctx, pollEvery) {
 			return list, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 )
 
@@ -68,7 +69,7 @@ func (w *sweeping) run() {
 	for _, s := range w.sweepers {
 		all.Go(s.run)
 	}
-	for begun := false; pause(w.life, pollEvery); {
+	for begun := false; lifetime.Pause(w.life, pollEvery); {
 		w.poll(sweepTool)
 		status, detail, answered := w.verdict()
 		if status != state.Running {

@@ -8,6 +8,7 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 )
 
@@ -42,7 +43,7 @@ func (s *sweeper) run() {
 		s.locked(func() { s.answered = s.answered || len(batch) > 0 && len(s.lines) > 0 && s.hand.Waiting != "" })
 		s.makeRoom()
 		if len(batch) == 0 || s.waits() {
-			pause(s.hand.life, retryEvery)
+			lifetime.Pause(s.hand.life, retryEvery)
 		}
 	}
 }
@@ -179,7 +180,7 @@ func (s *sweeper) follow(m started, lead, items, lines int) {
 	defer s.locked(func() { s.flying = false })
 	counted, seen := 0, false
 	for sent := time.Now(); ; {
-		goesOn := pause(s.hand.life, pollEvery)
+		goesOn := lifetime.Pause(s.hand.life, pollEvery)
 		at := s.status(s.hand)
 		if at.Mission != m.ID {
 			if seen || time.Since(sent) > lostAfter {

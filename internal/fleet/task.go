@@ -263,12 +263,3 @@ func (t *Task) poll(tool string) {
 		}
 	}
 }
-
-// pause reports whether ctx has lasted.
-func pause(ctx context.Context, d time.Duration) bool {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
-	return ctx.Err() == nil
-}

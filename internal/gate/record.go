@@ -28,17 +28,25 @@ func (g *Gate) recordSoon(r audit.Record) {
 	if r.Kind == "intent" {
 		write, wait = g.audit.Append, recoveryDiskWait
 	}
-	written := make(chan struct{})
-	go func() {
-		defer close(written)
-		if err := write(r); err != nil {
+	// Not detached, or a stuck disk would keep the gate from closing.
+	written := aside(func(work func()) { go work() }, func() error {
+		err := write(r)
+		if err != nil {
 			g.log.Error("the audit log could not be written", "kind", r.Kind, "error", err)
 		}
-	}()
+		return err
+	})
 	select {
 	case <-written:
 	case <-time.After(wait):
 	}
+}
+
+// aside has start run a write that its caller may stop waiting for.
+func aside(start func(func()), write func() error) <-chan error {
+	written := make(chan error, 1)
+	start(func() { written <- write() })
+	return written
 }
 
 // Refused records a call that was turned away before it became an action.
@@ -97,8 +105,7 @@ func (j *job) recordIntent(s *state.Snapshot) error {
 		j.gate.recordSoon(r)
 		return nil
 	}
-	written := make(chan error, 1)
-	j.gate.detach(func() { written <- j.gate.audit.Append(r) })
+	written := aside(j.gate.detach, func() error { return j.gate.audit.Append(r) })
 	select {
 	case err := <-written:
 		if err != nil {
@@ -113,9 +120,8 @@ func (j *job) recordIntent(s *state.Snapshot) error {
 
 // abandonIntent ends a cancelled job without waiting for the disk, since a stop may be waiting for its turn.
 func (j *job) abandonIntent(written <-chan error) error {
-	err, s := unsent(j.life), j.craft.Snapshot()
-	f, r := fault.From(err), j.auditRecord("outcome", &s)
-	r.Outcome, r.Rule, r.Message, r.Arguments, r.Tier = "failed", f.Rule, f.Cause, nil, ""
+	err := unsent(j.life)
+	r := j.ending(err, true)
 	j.gate.detach(func() {
 		if <-written == nil {
 			j.gate.recordSoon(r)
@@ -131,13 +137,8 @@ func (a abandoned) Unwrap() error { return a.error }
 
 // recordStep writes the outcome of an openRecord in the middle of a job, which does not wait for that once it is cancelled.
 func (x *session) recordStep(step *job, err error) {
-	written := make(chan struct{})
-	x.gate.detach(func() {
-		defer close(written)
-		step.record(err)
-	})
 	select {
-	case <-written:
+	case <-aside(x.gate.detach, func() error { step.record(err); return nil }):
 	case <-x.life.Done():
 	}
 }
@@ -156,8 +157,17 @@ func (x *session) openRecord(a action.Action, s *state.Snapshot, why string) (*j
 	return record, record.recordIntent(s)
 }
 
-// record writes how the job ended: a refusal, or the outcome of its intent.
+// record writes how the job ended.
 func (j *job) record(err error) {
+	r := j.ending(err, j.outcome.Sent)
+	_, left := errors.AsType[abandoned](err)
+	if j.outcome.Sent || !left && (j.follows == 0 || r.Rule != "vehicle.busy" && r.Rule != fault.Superseded) {
+		j.gate.recordSoon(r)
+	}
+}
+
+// ending is the outcome of the job's intent, or with no intent, a refusal.
+func (j *job) ending(err error, intended bool) audit.Record {
 	s := j.craft.Snapshot()
 	r := j.auditRecord("outcome", &s)
 	r.Outcome = "accepted"
@@ -168,15 +178,12 @@ func (j *job) record(err error) {
 			r.Outcome = "unknown"
 		}
 	}
-	switch _, left := errors.AsType[abandoned](err); {
-	case j.outcome.Sent:
+	if intended {
 		r.Arguments, r.Tier = nil, "" // they stand in the intent, which has the same id
-	case left, j.follows != 0 && (r.Rule == "vehicle.busy" || r.Rule == fault.Superseded):
-		return
-	default:
+	} else {
 		r.Kind, r.Verdict, r.Outcome = "refusal", "refused", ""
 	}
-	j.gate.recordSoon(r)
+	return r
 }
 
 // brief is the state that a verdict rested on. What was unknown is left out.

@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/tools"
 )
 
@@ -227,7 +228,7 @@ func (s *Session) send(ctx context.Context, r request) (reply Reply, err error) 
 		if try == sendings && ctx.Err() == nil {
 			return Reply{}, Stop(GateLost, "mavgate did not answer %s: %v; check that its daemon runs and can be reached", r.tool, err)
 		}
-		sleep(ctx, resendWait)
+		lifetime.Pause(ctx, resendWait)
 	}
 	return Reply{}, context.Cause(ctx)
 }
@@ -242,13 +243,6 @@ func withAlertsOf(unseen, r Reply) Reply {
 	later["alerts"] = encode(slices.Concat(valueOf[[]json.RawMessage](earlier["alerts"]), valueOf[[]json.RawMessage](later["alerts"])))
 	r.Text = string(encode(later))
 	return r
-}
-
-func sleep(ctx context.Context, d time.Duration) {
-	select {
-	case <-time.After(d):
-	case <-ctx.Done():
-	}
 }
 
 // Brief words a call's arguments as name=value, in the order in which they came.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 )
 
@@ -26,7 +27,7 @@ const (
 
 // seeOut follows an order that the pilot left running. It gives no command.
 func (s *Session) seeOut(ctx context.Context) error {
-	for told, seen := false, time.Now(); s.commanded; sleep(ctx, lookEvery) {
+	for told, seen := false, time.Now(); s.commanded; lifetime.Pause(ctx, lookEvery) {
 		sight, err := s.Look(ctx)
 		switch {
 		case ctx.Err() != nil:

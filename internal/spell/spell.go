@@ -1,4 +1,4 @@
-// Package spell finds the name that a misspelt one was meant to be.
+// Package spell words text for people, and finds the name that a misspelt one was meant to be.
 package spell
 
 import "strings"

@@ -13,6 +13,7 @@ import (
 	"mavgate/internal/fault"
 	"mavgate/internal/fence"
 	"mavgate/internal/fence/fencefile"
+	"mavgate/internal/spell"
 	"mavgate/internal/textfile"
 )
 
@@ -88,13 +89,13 @@ func (w *writer) jsonLines(list []any) {
 
 func (w *writer) loseFence() {
 	if len(w.Zones) > 0 {
-		w.note("the fence (%s)", count(len(w.Zones), "zone"))
+		w.note("the fence (%s)", spell.Count(len(w.Zones), "zone"))
 	}
 }
 
 func (w *writer) loseRally() {
 	if len(w.Rally) > 0 {
-		w.note("%s", count(len(w.Rally), "rally point"))
+		w.note("%s", spell.Count(len(w.Rally), "rally point"))
 	}
 }
 
@@ -119,11 +120,4 @@ func (w *writer) zoneName(z fence.Zone) string {
 		return ""
 	}
 	return z.Name
-}
-
-func count(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return fmt.Sprintf("%d %s", n, noun)
 }

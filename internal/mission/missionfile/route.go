@@ -6,6 +6,7 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/spell"
 	"mavgate/internal/state"
 )
 
@@ -83,7 +84,7 @@ func (f File) build(g Ground) *builder {
 		b.note("%s", r.String(b))
 	}
 	if len(f.Zones) > 0 {
-		b.note("the file's fence (%s) is not applied; the operator can apply it with --geofence", count(len(f.Zones), "zone"))
+		b.note("the file's fence (%s) is not applied; the operator can apply it with --geofence", spell.Count(len(f.Zones), "zone"))
 	}
 	if len(f.Rally) > 0 {
 		b.note("the file's rally points (%d) are not applied; a return goes to the launch point", len(f.Rally))

@@ -8,6 +8,7 @@ import (
 
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/spell"
 	"mavgate/internal/state"
 )
 
@@ -70,7 +71,7 @@ func (b *builder) followTerrain() {
 		return
 	}
 	if added := len(stops) - len(b.stops); added > 0 {
-		b.note("following the terrain adds %s; the elevation source knows no trees or buildings", count(added, "waypoint"))
+		b.note("following the terrain adds %s; the elevation source knows no trees or buildings", spell.Count(added, "waypoint"))
 	}
 	b.stops = stops
 }

@@ -5,13 +5,13 @@ import (
 	"math"
 	"strings"
 	"time"
-	"unicode"
 
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/spell"
 	"mavgate/internal/state"
 )
 
@@ -169,12 +169,7 @@ func text(field []byte) string { return printable(mavlink.Text(field)) }
 
 func printable(s string) string {
 	const longest = 205
-	return strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, strings.ToValidUTF8(strings.TrimSpace(s[:min(len(s), longest)]), "?"))
+	return spell.Printable(strings.ToValidUTF8(s[:min(len(s), longest)], "?"))
 }
 
 // word names an enum's value.

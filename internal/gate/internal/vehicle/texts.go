@@ -4,11 +4,11 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"mavgate/internal/fault"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
+	"mavgate/internal/spell"
 	"mavgate/internal/state"
 )
 
@@ -39,7 +39,7 @@ func (a *assembler) add(m mav.Statustext, now time.Time) (part state.Text, ok bo
 		*a = assembler{id: m.Id}
 	}
 	a.chunks[m.ChunkSeq] = mavlink.Text(m.Text[:])
-	a.shown = state.Text{Words: printable(strings.Join(a.chunks[:], "")), Severity: state.Severity(m.Severity), At: now}
+	a.shown = state.Text{Words: spell.Printable(strings.Join(a.chunks[:], "")), Severity: state.Severity(m.Severity), At: now}
 	return part, a.shown.Words != ""
 }
 
@@ -58,14 +58,4 @@ func (v *Vehicle) hear(m mav.Statustext) {
 	if whole && !repeat && a.shown.Severity <= state.Critical && !a.shown.Prearm() && s.Heartbeat.Value.Armed {
 		v.alert("vehicle.text", "%s", fault.Quote(a.shown.Words))
 	}
-}
-
-// printable makes a vehicle's bytes safe for a terminal and a log. PX4 ends many texts with a tab.
-func printable(text string) string {
-	return strings.TrimSpace(strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text))
 }
