@@ -43,7 +43,7 @@ func (e *tally) String() string {
 
 // survey turns to each object in turn, three times round, and tallies the first whole sighting of each and what is known at the end.
 func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Options, first, merged *tally) {
-	s := scene.Random(seed)
+	s := scattered(seed)
 	rig := func(f *flighttest.Flight) perception.Rig { return f.Rig(s, o) }
 	rigged(t, firmware, flighttest.Setup{Sim: sim.Config{Seed: seed}}, rig, func(t *testing.T, f *flighttest.Flight) {
 		f.Call("point_gimbal", `{"pitch_deg": -25}`)
@@ -87,7 +87,7 @@ func TestObjectsArePlaced(t *testing.T) {
 func TestEachClassIsFoundAndApproachedAndAnAbsentOneIsNot(t *testing.T) {
 	for i, firmware := range firmwares {
 		for n := range *scenes {
-			s := scene.Random(uint64(100 + 2*n + i))
+			s := scattered(uint64(100 + 2*n + i))
 			aloft(t, firmware, s, func(t *testing.T, f *flighttest.Flight) {
 				person := closest(f, s.Objects[0])
 				for _, o := range s.Objects {

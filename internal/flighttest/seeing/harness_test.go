@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"flag"
 	"math"
+	"math/rand/v2"
 	"sync/atomic"
 	"testing"
 
@@ -20,6 +21,20 @@ var scenes = flag.Int("scenes", 1, "how many seeded scenes to fly on each person
 var firmwares = []sim.Firmware{sim.ArduPilot, sim.PX4}
 
 func with(objects ...scene.Object) *scene.Scene { return &scene.Scene{Objects: objects} }
+
+// scattered has one of each class, 12 to 20 m from the pad on any bearing, and at least 8 m from each other.
+func scattered(seed uint64) *scene.Scene {
+	const nearest, furthest, sector, play = 12, 20, 72, 30
+	r, s := rand.New(rand.NewPCG(seed, 0)), scene.Default()
+	first := r.Float64() * 360
+	for slot, i := range r.Perm(len(s.Objects)) {
+		away, bearing := nearest+r.Float64()*(furthest-nearest), geo.Degrees(first+float64(slot)*sector+r.Float64()*play)
+		sin, cos := math.Sincos(bearing.Radians())
+		o := &s.Objects[i]
+		o.East, o.North, o.Heading = geo.Meters(away*sin), geo.Meters(away*cos), geo.Degrees(r.Float64()*360)
+	}
+	return s
+}
 
 // aloft runs a test 8 m above the pad, with the nose north.
 func aloft(t *testing.T, firmware sim.Firmware, s *scene.Scene, test func(*testing.T, *flighttest.Flight)) {

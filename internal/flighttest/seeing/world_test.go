@@ -107,7 +107,7 @@ func TestTheWorldIsBoundedAndForgetsPeopleLast(t *testing.T) {
 // It reports the live heap after ten minutes and after sixty.
 func BenchmarkAnHourOfFrames(b *testing.B) {
 	const hertz = 5
-	solid := scene.Random(1).Build()
+	solid := scattered(1).Build()
 	heap := func() float64 {
 		var m runtime.MemStats
 		runtime.GC()

@@ -4,7 +4,6 @@ package scene
 import (
 	"cmp"
 	"math"
-	"math/rand/v2"
 
 	"mavgate/internal/geo"
 )
@@ -55,20 +54,6 @@ func Default() *Scene {
 		{Label: TrafficLight, East: 6.3, North: 18.3, Heading: 200},
 		{Label: FireHydrant, East: 4.5, North: 15.2, Heading: 90},
 	}}
-}
-
-// Random has one of each class, 12 to 20 m from the pad on any bearing, and at least 8 m from each other.
-func Random(seed uint64) *Scene {
-	const nearest, furthest, sector, play = 12, 20, 72, 30
-	r, s := rand.New(rand.NewPCG(seed, 0)), Default()
-	first := r.Float64() * 360
-	for slot, i := range r.Perm(len(s.Objects)) {
-		away, bearing := nearest+r.Float64()*(furthest-nearest), geo.Degrees(first+float64(slot)*sector+r.Float64()*play)
-		sin, cos := math.Sincos(bearing.Radians())
-		o := &s.Objects[i]
-		o.East, o.North, o.Heading = geo.Meters(away*sin), geo.Meters(away*cos), geo.Degrees(r.Float64()*360)
-	}
-	return s
 }
 
 // Solid is a scene made ready to be drawn and flown into.
