@@ -1,6 +1,7 @@
 package seeing
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"testing"
@@ -9,6 +10,7 @@ import (
 	"mavgate/internal/geo"
 	"mavgate/internal/perception"
 	"mavgate/internal/perception/simulated"
+	"mavgate/internal/perception/vision"
 	"mavgate/internal/sim"
 	"mavgate/internal/sim/scene"
 )
@@ -41,10 +43,26 @@ func (e *tally) String() string {
 		len(e.errors), median, e.at(0.95), e.at(1), near, e.understated)
 }
 
-// survey turns to each object in turn, three times round, and tallies the first whole sighting of each and what is known at the end.
-func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Options, first, merged *tally) {
+// placings are the errors of surveys.
+type placings struct {
+	// first is of the first whole sighting of each object, and merged of what is known at the end.
+	first, merged tally
+	// autopilot is the error of the position that the vehicle reported at each first sighting, and ours what is left without that.
+	autopilot, ours tally
+}
+
+// survey turns to each object in turn, three times round.
+func (p *placings) survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Options) {
 	s := scattered(seed)
-	rig := func(f *flighttest.Flight) perception.Rig { return f.Rig(s, o) }
+	var east, north geo.Meters
+	rig := func(f *flighttest.Flight) perception.Rig {
+		rig := f.Rig(s, o)
+		rig.Camera = &failing{rig.Camera, func(context.Context, *vision.Frame) error {
+			east, north = f.Gate.Views()[0].Snapshot().Position.Value.At.To(f.Sim.Truth().Position)
+			return nil
+		}}
+		return rig
+	}
 	rigged(t, firmware, flighttest.Setup{Sim: sim.Config{Seed: seed}}, rig, func(t *testing.T, f *flighttest.Flight) {
 		f.Call("point_gimbal", `{"pitch_deg": -25}`)
 		placed := map[string]bool{}
@@ -52,7 +70,11 @@ func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Option
 			for _, seen := range objectsOf(f, f.Call("detect_objects", "")) {
 				if seen.Problem == "" && !placed[seen.Label] {
 					placed[seen.Label] = true
-					first.add(f, s, seen)
+					p.first.add(f, s, seen)
+					corrected := geo.LatLon{Lat: *seen.Lat, Lon: *seen.Lon}.Offset(east, north)
+					seen.Lat, seen.Lon = &corrected.Lat, &corrected.Lon
+					p.ours.add(f, s, seen)
+					p.autopilot.errors = append(p.autopilot.errors, geo.Hypot(east, north))
 				}
 			}
 			f.Fly("set_yaw", `{"heading_deg": %d}`, (turn+1)*60%360)
@@ -62,7 +84,7 @@ func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Option
 			t.Fatalf("seed %d: %d objects are known and %d were seen whole; want each of the %d once", seed, len(known), len(placed), len(s.Objects))
 		}
 		for _, k := range known {
-			if merged.add(f, s, k); k.DepthValid == o.NoDepth {
+			if p.merged.add(f, s, k); k.DepthValid == o.NoDepth {
 				t.Errorf("seed %d: depth_valid is %v for the %s", seed, k.DepthValid, k.Label)
 			}
 		}
@@ -72,13 +94,18 @@ func survey(t *testing.T, firmware sim.Firmware, seed uint64, o simulated.Option
 func TestObjectsArePlaced(t *testing.T) {
 	for _, firmware := range firmwares {
 		for _, noDepth := range []bool{false, true} {
-			var first, merged tally
+			var p placings
 			for seed := range uint64(*scenes) {
-				survey(t, firmware, seed+1, simulated.Options{NoDepth: noDepth}, &first, &merged)
+				p.survey(t, firmware, seed+1, simulated.Options{NoDepth: noDepth})
 			}
-			t.Logf("RESULT %s, depth %v\n    RESULT one look: %s\n    RESULT merged:   %s", firmware, !noDepth, &first, &merged)
-			if limit := map[bool]geo.Meters{false: 0.5, true: 1.5}[noDepth]; merged.at(1) > limit || merged.understated > len(merged.errors)/20 {
-				t.Errorf("%s: %s; want all within %g m", firmware, &merged, limit)
+			t.Logf("RESULT %s, depth %v\n    RESULT one look:  %s\n    RESULT autopilot: %s\n    RESULT ours:      %s\n    RESULT merged:    %s",
+				firmware, !noDepth, &p.first, &p.autopilot, &p.ours, &p.merged)
+			limit := map[bool]geo.Meters{false: 0.5, true: 1.5}[noDepth]
+			if p.merged.at(1) > limit || p.merged.understated > len(p.merged.errors)/20 {
+				t.Errorf("%s: %s; want all within %g m", firmware, &p.merged, limit)
+			}
+			if !noDepth && p.ours.at(1) > limit/2 {
+				t.Errorf("%s, without the autopilot's own error: %s; want all within %g m", firmware, &p.ours, limit/2)
 			}
 		}
 	}
