@@ -45,6 +45,8 @@ type Seen struct {
 	// Camera is nil, and Unplaced says why, when the picture could not be paired with a pose.
 	Camera   *project.Camera
 	Unplaced error
+	// Clock is the vehicle's, at the moment of the picture.
+	Clock time.Duration
 }
 
 // Look takes a picture, finds in it what has one of the labels, or with none, everything, and remembers that. People are always looked for.
@@ -85,7 +87,7 @@ func (e *Eye) Look(ctx context.Context, labels []string) (seen Seen, err error) 
 	if seen.Unplaced == nil {
 		look.Camera, seen.Unplaced = e.aim(frame, viewpoint)
 	}
-	seen.Camera = look.Camera
+	seen.Camera, seen.Clock = look.Camera, look.Clock
 	seen.Objects = slices.DeleteFunc(e.merge(look, boxes), func(o Object) bool { return !world.Among(o.Label, labels) })
 	return seen, nil
 }

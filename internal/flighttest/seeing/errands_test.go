@@ -181,7 +181,7 @@ func TestAFixedCameraWithNoDepthWillDo(t *testing.T) {
 	rigged(t, sim.PX4, setup, rig, func(_ *testing.T, f *flighttest.Flight) {
 		f.Says(f.Fly("search_for_object", `{"label": "car"}`), "level ground")
 		f.Says(f.Call("detect_objects", ""), `"depth_valid":false`, "meets the ground")
-		f.Fly("hover_over_object", `{"object": "car"}`)
+		f.Says(f.Fly("hover_over_object", `{"object": "car"}`), "from above", "may have moved")
 		wantFrom(f, behind, 0, 1.2)
 	})
 }

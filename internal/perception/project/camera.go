@@ -109,18 +109,28 @@ func (c *Camera) Range(p state.Point) geo.Meters {
 	return geo.Hypot(c.Distance(p.LatLon), c.Height.Over(p.Height))
 }
 
+// Slant is the angle below the horizon at which one point lies from another.
+func Slant(from, to state.Point) geo.Degrees {
+	return geo.FromRadians(math.Atan2(float64(from.Height.Over(to.Height)), float64(from.Distance(to.LatLon))))
+}
+
+// pixel is where a point falls in the picture, and how far it is along the optical axis.
+func (c *Camera) pixel(p state.Point) (x, y, ahead float64) {
+	east, north := c.To(p.LatLon)
+	v := c.axes.inward(ned{float64(north), float64(east), float64(c.Height.Over(p.Height))})
+	return c.cx + c.fx*v.e/v.n, c.cy + c.fy*v.d/v.n, v.n
+}
+
 // Shows reports whether a point is well inside the picture, with nothing in the depth that is more than within metres in front of it.
 func (c *Camera) Shows(p state.Point, within geo.Meters) bool {
 	const border = 0.03
-	east, north := c.To(p.LatLon)
-	v := c.axes.inward(ned{float64(north), float64(east), float64(c.Height.Over(p.Height))})
-	x, y := c.cx+c.fx*v.e/v.n, c.cy+c.fy*v.d/v.n
+	x, y, ahead := c.pixel(p)
 	inside := func(at float64, size int) bool { return at >= border*float64(size) && at <= (1-border)*float64(size) }
-	if !(v.n > 0) || !inside(x, c.size.X) || !inside(y, c.size.Y) {
+	if !(ahead > 0) || !inside(x, c.size.X) || !inside(y, c.size.Y) {
 		return false
 	}
 	depth, measured := c.depthAt(int(x), int(y))
-	return !measured || depth >= v.n-float64(within)
+	return !measured || depth >= ahead-float64(within)
 }
 
 func (c *Camera) depthAt(x, y int) (float64, bool) {

@@ -102,6 +102,27 @@ func (c *Camera) byDepth(f frame, size dimensions) (e estimate, ok bool) {
 		top: top, radius: radius, doubt: p.doubt + s.holes*radius/2, footprint: shape}, true
 }
 
+// Bare reports whether the depth shows flat ground all over the place of an object that it once measured. That needs no detector.
+func (c *Camera) Bare(o *Fix) bool {
+	const lowest = 0.5 // what is lower is lost in the errors of the vehicle's height
+	x, y, ahead := c.pixel(o.Point)
+	half, tall := float64(o.Error+o.Width/2), 2*float64(o.Top.Over(o.Height))
+	f := frame{x - c.fx*half/ahead, y - c.fy*half/ahead, x + c.fx*half/ahead, y + c.fy*half/ahead}
+	if !(o.Measured && tall >= lowest && ahead > 0 && f.left >= 0 && f.top >= 0 && f.right <= float64(c.size.X) && f.bottom <= float64(c.size.Y)) {
+		return false
+	}
+	s, ok := c.sample(f)
+	// Something black or shiny may be a hole.
+	if !ok || s.holes*4*half*half >= float64(o.Length*o.Width)/2 {
+		return false
+	}
+	top, bottom := math.Inf(1), math.Inf(-1)
+	for _, p := range s.points {
+		top, bottom = min(top, p.down), max(bottom, p.down)
+	}
+	return bottom-top < tall/4 && top > float64(c.Height.Over(o.Height)) // a roof is flat too
+}
+
 // boxedThing splits points at the gaps in their distance. The box was drawn round the nearest thing that spans it, or else round the largest.
 func boxedThing(points []point, f frame) (thing []point) {
 	slices.SortFunc(points, func(a, b point) int { return cmp.Compare(a.along, b.along) })

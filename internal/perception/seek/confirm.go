@@ -2,8 +2,10 @@ package seek
 
 import (
 	"context"
+	"math"
 	"slices"
 	"strings"
+	"time"
 
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
@@ -39,15 +41,15 @@ func (p *pilot) certain(id string) *world.Object {
 	return nil
 }
 
-// confirm looks at an object until it is certain: from here, and then from two other places at a distance from it.
-func (p *pilot) confirm(ctx context.Context, id string) (*world.Object, error) {
+// confirm looks at an object until it is certain, and has been seen since a moment: from here, and then from two other places at a distance from it.
+func (p *pilot) confirm(ctx context.Context, id string, since time.Duration) (*world.Object, error) {
 	const places = 2
 	for try := 0; ; try++ {
 		o, s := p.eye.World().Get(id), p.Snapshot()
 		switch {
 		case o == nil:
 			return nil, fault.New(Gone, "call search_for_object", "%s has been forgotten", id)
-		case o.Status(s.Clock) == world.Certain && !o.Missed():
+		case o.Status(s.Clock) == world.Certain && !o.Missed() && o.Last >= since:
 			return o, nil
 		case o.Status(s.Clock) == world.Gone && try > 0:
 			return nil, fault.New(Gone, "call search_for_object", "%s is no longer there, and was not flown at", where(o, &s))
@@ -71,22 +73,60 @@ func doubt(o *world.Object, s *state.Snapshot) world.Status {
 	if status := o.Status(s.Clock); status != world.Certain {
 		return status
 	}
-	return world.Uncertain // it was missed
+	return world.Uncertain // it was missed, or has not been seen again
 }
 
-// lastLook faces an object, and gives it unless its place was empty or it is in doubt. A detector may miss it once or twice.
-func (p *pilot) lastLook(ctx context.Context, o *world.Object) (now *world.Object, there bool, _ error) {
+// verdict is what the look at the end of a visit showed.
+type verdict int
+
+const (
+	// notThere is for an empty place, and for an object that is in doubt or has moved.
+	notThere verdict = iota
+	// unseen is for a look that could not tell: from too far above for the detector, or with the object out of the picture.
+	unseen
+	inSight
+)
+
+// lastLook faces an object. A detector may miss it once or twice.
+func (p *pilot) lastLook(ctx context.Context, o *world.Object) (now *world.Object, _ verdict, _ error) {
 	const tries = 3
-	for range tries {
+	for try := 1; ; try++ {
 		if err := p.face(ctx, o); err != nil {
-			return nil, false, err
+			return nil, notThere, err
 		}
-		if now = p.eye.World().Get(o.ID); now != nil && !now.Missed() {
-			// A fixed camera cannot see what is below it, so the object may have gone stale in the last few metres.
-			return now, now.Status(now.Last) == world.Certain, nil
+		if now = p.eye.World().Get(o.ID); now == nil {
+			return nil, notThere, nil
+		}
+		shown := now.Last >= p.lookedAt
+		switch {
+		case !shown && try < tries && (now.Missed() || p.eye.Quick):
+		case now.Missed() || now.Status(now.Last) != world.Certain:
+			return now, notThere, nil
+		case shown:
+			return now, inSight, nil
+		default:
+			return now, unseen, nil
 		}
 	}
-	return nil, false, nil
+}
+
+// sideways is how far over the ground a camera at a height must be from an object, for the detector to know it.
+func sideways(o *world.Object, height geo.AboveHome) geo.Meters {
+	const spare geo.Degrees = 5
+	return height.Over(o.Height) / geo.Meters(math.Tan((o.KnownUpTo() - spare).Radians()))
+}
+
+// lookBeforeLastLeg stops short of a far object and looks, for a detector that is too slow to do that on the way.
+func (p *pilot) lookBeforeLastLeg(ctx context.Context, o *world.Object) error {
+	const worthAStop geo.Meters = 10
+	away := max(sideways(o, p.station.Height), o.Radius+usualDistance, standOff(o, new(p.Snapshot())))
+	if p.station.Distance(o.LatLon) > away+worthAStop {
+		to := state.Point{LatLon: o.Along(o.Bearing(p.station.LatLon), away, 0), Height: p.station.Height}
+		if _, err := p.travel(ctx, to, func() bool { return p.certain(o.ID) == nil }); err != nil && !barred(err) {
+			return err
+		}
+	}
+	return p.face(ctx, o)
 }
 
 // moveToSee stays where it is when there is nowhere else to look from.
@@ -101,6 +141,7 @@ func (p *pilot) moveToSee(ctx context.Context, o *world.Object, try int) error {
 	if try > 1 {
 		height = min(height.Raised(closest/3), limits.MaxAltitude) // to see over what hides it
 	}
+	away = max(away, sideways(o, height))
 	for _, turn := range []geo.Degrees{aside, -aside, 2 * aside, -2 * aside, 3 * aside, -3 * aside} {
 		to := state.Point{LatLon: o.Along(o.Bearing(p.station.LatLon)+turn, away, 0), Height: height}
 		if safety.CheckDestination(to, &s, limits) != nil {

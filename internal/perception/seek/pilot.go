@@ -38,9 +38,10 @@ type pilot struct {
 	// station and heading are where the latest leg left the vehicle. Turning there keeps the estimate's noise from adding up.
 	station state.Point
 	heading geo.Degrees
-	// camera is that of the latest look, and looked is told of each.
-	camera *project.Camera
-	looked func(*project.Camera)
+	// camera and lookedAt are those of the latest look, and looked is told of each.
+	camera   *project.Camera
+	lookedAt time.Duration
+	looked   func(*project.Camera)
 	// pitch is what the gimbal was last asked for.
 	pitch *geo.Degrees
 }
@@ -73,7 +74,7 @@ func (p *pilot) look(ctx context.Context) error {
 			err = seen.Unplaced
 		}
 		if err == nil {
-			if p.camera = seen.Camera; p.looked != nil {
+			if p.camera, p.lookedAt = seen.Camera, seen.Clock; p.looked != nil {
 				p.looked(p.camera)
 			}
 			return nil
@@ -150,11 +151,11 @@ func (p *pilot) pivot(ctx context.Context, height geo.AboveHome, heading geo.Deg
 // face turns the camera on an object, and looks.
 func (p *pilot) face(ctx context.Context, o *world.Object) error {
 	const overhead geo.Meters = 1.5
-	across, heading := p.station.Distance(o.LatLon), p.heading
-	if across > overhead {
+	heading := p.heading
+	if p.station.Distance(o.LatLon) > overhead {
 		heading = p.station.Bearing(o.LatLon) - p.eye.Mount.Yaw
 	}
-	p.tilt(ctx, min(-depression(p.station.Height.Over(o.Height), across), 0))
+	p.tilt(ctx, min(-project.Slant(p.station, o.Point), 0))
 	return p.pivot(ctx, p.station.Height, heading)
 }
 

@@ -119,7 +119,7 @@ func (h *hunt) candidate() *world.Object {
 // inspect gives the first candidate that proves certain.
 func (h *hunt) inspect(ctx context.Context) (*world.Object, error) {
 	for o := h.candidate(); o != nil; o = h.candidate() {
-		found, err := h.confirm(ctx, o.ID)
+		found, err := h.confirm(ctx, o.ID, 0)
 		if !fault.Is(err, Uncertain) && !fault.Is(err, Gone) {
 			return found, err
 		}

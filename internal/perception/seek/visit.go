@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"math"
+	"time"
 
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/perception"
+	"mavgate/internal/perception/project"
 	"mavgate/internal/perception/world"
 	"mavgate/internal/safety"
 	"mavgate/internal/state"
@@ -191,11 +193,13 @@ func Visit(ctx context.Context, v gate.View, eye *perception.Eye, name string, m
 }
 
 // visit plans again whenever a nearer look moves the object or puts it in doubt, or a person turns up at the goal.
+// Where the last look cannot tell, it is done only if an earlier look of this visit saw the object.
 func (p *pilot) visit(ctx context.Context, name, id string, m Manner) (none gate.Finding, _ error) {
-	const mostPlans = 6
-	height := p.station.Height
+	const mostPlans = 7
+	height, began, lookedAhead := p.station.Height, p.lookedAt, p.eye.Quick
+	var since time.Duration
 	for plan := 1; plan <= mostPlans; plan++ {
-		o, err := p.confirm(ctx, id)
+		o, err := p.confirm(ctx, id, since)
 		if others := p.eye.World().Named(name, p.station.LatLon, p.clock()); fault.Is(err, Gone) && len(others) > 0 && p.certain(others[0].ID) != nil {
 			o, id, err = others[0], others[0].ID, nil
 		}
@@ -207,23 +211,52 @@ func (p *pilot) visit(ctx context.Context, name, id string, m Manner) (none gate
 			return none, err
 		}
 		p.Say(float64(plan)/(mostPlans+1), "flying to "+id)
-		arrived, err := p.comeTo(ctx, o, course[0])
+		if !lookedAhead && project.Slant(course[0], o.Point) > o.KnownUpTo() {
+			if err := p.lookBeforeLastLeg(ctx, o); err != nil {
+				return none, err
+			}
+			lookedAhead = true
+			continue
+		}
+		end, err := p.comeTo(ctx, o, course[0])
 		if barred(err) && plan < mostPlans {
 			continue
 		}
-		if arrived && len(course) > 1 {
-			arrived, err = p.circle(ctx, o, course[1:])
+		if end != notThere && len(course) > 1 && p.sawSince(id, began) {
+			end, err = p.circle(ctx, o, course[1:])
 		}
 		if err != nil {
 			return none, err
 		}
-		if !arrived {
+		if since = began; end == notThere || !p.sawSince(id, began) {
 			continue
 		}
 		at := p.site(cmp.Or(p.eye.World().Get(id), o), height)
-		return gate.Finding{Object: id, Detail: m.outcome(at, course) + " " + where(at.Object, at.state) + "; " + p.seenBy()}, nil
+		detail := m.outcome(at, course) + " " + where(at.Object, at.state)
+		if end == unseen {
+			detail += "; " + p.lastSeen(at.Object)
+		}
+		return gate.Finding{Object: id, Detail: detail + "; " + p.seenBy()}, nil
 	}
 	return none, fault.New(Uncertain, "wait until it stands still, and try again", "%s kept moving or going out of sight, and was not reached; %s", id, p.seenBy())
+}
+
+func (p *pilot) sawSince(id string, since time.Duration) bool {
+	o := p.eye.World().Get(id)
+	return o != nil && o.Last >= since
+}
+
+// lastSeen owns up to an object that the last look did not show.
+func (p *pilot) lastSeen(o *world.Object) string {
+	how, from := "not seen", "here"
+	if o.Glimpsed >= p.lookedAt {
+		how = "only glimpsed"
+	}
+	if project.Slant(p.station, o.Point) > o.KnownUpTo() {
+		from = "above"
+	}
+	return fmt.Sprintf("it was %s from %s: that is its place %.0f s ago, seen from %.0f m away, and it may have moved since",
+		how, from, (p.clock() - o.Last).Seconds(), o.Distance(o.From.LatLon))
 }
 
 func (p *pilot) site(o *world.Object, height geo.AboveHome) site {
@@ -233,27 +266,26 @@ func (p *pilot) site(o *world.Object, height geo.AboveHome) site {
 // onTheWay is how far an object may move before a flight to it or round it is planned again.
 const onTheWay geo.Meters = 2
 
-// comeTo reports whether the vehicle reached a point and found the object where it was thought to be.
-func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (arrived bool, err error) {
+// comeTo flies to a point, and looks whether the object is where it was thought to be.
+func (p *pilot) comeTo(ctx context.Context, o *world.Object, to state.Point) (verdict, error) {
 	const atTheEnd geo.Meters = 0.6
-	arrived, err = p.travel(ctx, to, func() bool {
+	arrived, err := p.travel(ctx, to, func() bool {
 		now := p.certain(o.ID)
 		return now == nil || now.Distance(o.LatLon) > onTheWay
 	})
 	if err != nil || !arrived {
-		return false, err
+		return notThere, err
 	}
-	now, there, err := p.lastLook(ctx, o)
-	if !there {
-		return false, err
+	now, end, err := p.lastLook(ctx, o)
+	if s := p.Snapshot(); end == notThere || now.Distance(o.LatLon) > atTheEnd || geo.Abs(now.Gap(to.LatLon)-o.Gap(to.LatLon)) > atTheEnd ||
+		geo.Abs(standOff(now, &s)-standOff(o, &s)) > atTheEnd/2 {
+		return notThere, err
 	}
-	s := p.Snapshot()
-	return now.Distance(o.LatLon) <= atTheEnd && geo.Abs(now.Gap(to.LatLon)-o.Gap(to.LatLon)) <= atTheEnd &&
-		geo.Abs(standOff(now, &s)-standOff(o, &s)) <= atTheEnd/2, nil
+	return end, nil
 }
 
-// circle flies through the corners with the nose on the object, and stops at the last. It reports whether the object stayed.
-func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Point) (stayed bool, _ error) {
+// circle flies through the corners with the nose on the object, and at the last, stops and looks whether it stayed.
+func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Point) (verdict, error) {
 	left := func() bool {
 		now := p.eye.World().Get(o.ID)
 		return now == nil || now.Status(now.Last) == world.Gone || now.Distance(o.LatLon) > onTheWay
@@ -263,22 +295,25 @@ func (p *pilot) circle(ctx context.Context, o *world.Object, corners []state.Poi
 		p.Say(float64(i)/float64(len(corners)), "circling "+o.ID)
 		early := min(p.station.Distance(to.LatLon)*2/3, usualDistance)
 		if err := p.leg(ctx, to, to.Bearing(o.LatLon)-p.eye.Mount.Yaw, speed); err != nil {
-			return false, err
+			return notThere, err
 		}
 		passed := func(s *state.Snapshot) bool {
 			return i < len(corners)-1 && s.Position.Value.At.Distance(to.LatLon) < early
 		}
 		if err := p.keepWatch(ctx, left, passed); err != nil {
-			return false, err
+			return notThere, err
 		}
 		if left() {
 			defer p.settle()
-			return false, p.Stop(ctx)
+			return notThere, p.Stop(ctx)
 		}
 		if p.station != to {
-			return false, fault.New("way.blocked", "call list_objects, and try another radius or height", "a person or an object turned up on the circle round %s; holding", o.ID)
+			return notThere, fault.New("way.blocked", "call list_objects, and try another radius or height", "a person or an object turned up on the circle round %s; holding", o.ID)
 		}
 	}
-	_, there, err := p.lastLook(ctx, o)
-	return there && !left(), err
+	_, end, err := p.lastLook(ctx, o)
+	if left() {
+		return notThere, err
+	}
+	return end, err
 }

@@ -24,6 +24,10 @@ const (
 	elsewhere geo.Meters = 3
 	// settles is how long an error of the vehicle's position lasts. Looks within it repeat that error.
 	settles = 8 * time.Second
+	// sideOn is the slant down to which any detector knows a thing. Most have learnt from pictures taken on the ground.
+	sideOn geo.Degrees = 35
+	// mostFlukes is how many sightings, after the detector has failed from above, do not yet show that it knows a thing from there.
+	mostFlukes = 5
 )
 
 // Status is how far an object can be relied on.
@@ -46,17 +50,19 @@ type Object struct {
 	// Last is the vehicle's clock at the latest sighting that bore out its place, and From is where the camera was.
 	Last time.Duration
 	From state.Point
+	// Glimpsed is the clock at the latest sighting of any kind.
+	Glimpsed time.Duration
 
-	// glimpsed is the clock at the latest sighting of any kind.
-	glimpsed time.Duration
 	// weight is the evidence behind its place.
 	weight float64
 	// best is the most confident sighting, and bestFrom its camera.
 	best     float64
 	bestFrom state.Point
-	// reach is the furthest that it has been seen from.
-	reach  geo.Meters
-	misses int
+	// reach is the furthest that it has been seen from, and steepest the greatest slant.
+	reach    geo.Meters
+	steepest geo.Degrees
+	misses   int
+	flukes   int
 }
 
 // Status judges an object at a moment of the vehicle's clock.
@@ -84,19 +90,27 @@ func (o *Object) gone() bool {
 	return o.misses >= personGoneAfter || o.misses >= goneAfter && !Is(o.Label, Person)
 }
 
-// due reports whether a camera should have seen the object, had it been there.
+// KnownUpTo is the greatest slant from which the detector can be expected to recognise it.
+func (o *Object) KnownUpTo() geo.Degrees { return max(o.steepest, sideOn) }
+
+// due reports whether a camera should have shown the object, had it been there.
 func (o *Object) due(c *project.Camera) bool {
 	const further = 1.2
 	return c.Range(o.Point) <= further*o.reach && c.Shows(o.Point, o.Radius+o.Top.Over(o.Height)+o.Error)
 }
 
-func (o *Object) miss() {
+// miss counts a look that did not find it. From too far above that may be the detector's failing, and only depth can tell.
+func (o *Object) miss(c *project.Camera) {
 	const keeps = 0.75
+	if project.Slant(c.Point, o.Point) > o.KnownUpTo() && !c.Bare(&o.Fix) {
+		o.flukes = mostFlukes
+		return
+	}
 	o.misses, o.Confidence, o.best = o.misses+1, o.Confidence*keeps, o.best*keeps
 }
 
 func (o *Object) see(s Sighting, c *project.Camera, now time.Duration) {
-	if o.glimpsed = now; o.vague(s) {
+	if o.Glimpsed = now; o.vague(s) {
 		if o.Sightings++; Is(o.Label, Person) {
 			o.misses = min(o.misses, 1) // somebody is about, so the count to gone begins again
 		}
@@ -108,6 +122,11 @@ func (o *Object) see(s Sighting, c *project.Camera, now time.Duration) {
 	o.believe(s.Confidence, c)
 	o.place(s.Fix, now)
 	o.Sightings, o.misses, o.Last, o.From, o.reach = o.Sightings+1, 0, now, c.Point, max(o.reach, c.Range(s.Point))
+	if o.flukes > 0 {
+		o.flukes--
+	} else {
+		o.steepest = max(o.steepest, project.Slant(c.Point, o.Point))
+	}
 }
 
 // believe counts two looks at the most, and from two places, so that staring at a shadow never makes a car of it.

@@ -66,7 +66,7 @@ func (w *World) With(l Look) *World {
 	seen := next.match(l, scene.Seen)
 	for i := range next.Objects {
 		if o := &next.Objects[i]; !seen[i] && !o.gone() && sought(o.Label, l.Sought) && o.due(l.Camera) {
-			o.miss()
+			o.miss(l.Camera)
 		}
 	}
 	for i, s := range l.Sightings {
@@ -124,7 +124,7 @@ func (w *World) add(s Sighting, l Look) (id string) {
 	// A detector that is asked for a car and for a red car boxes one thing twice.
 	const together geo.Meters = 0.3
 	for i := range w.Objects {
-		if o := &w.Objects[i]; o.glimpsed == l.Clock && o.Label != s.Label && alike(o.Label, s.Label) && o.Distance(s.LatLon) <= together {
+		if o := &w.Objects[i]; o.Glimpsed == l.Clock && o.Label != s.Label && alike(o.Label, s.Label) && o.Distance(s.LatLon) <= together {
 			if Is(s.Label, o.Label) {
 				o.Label = s.Label
 			}
@@ -157,7 +157,7 @@ func (w *World) forget() {
 	for len(w.Objects) > MaxObjects {
 		least := 0
 		for i := range w.Objects {
-			if a, b := &w.Objects[i], &w.Objects[least]; cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.glimpsed, b.glimpsed)) < 0 {
+			if a, b := &w.Objects[i], &w.Objects[least]; cmp.Or(cmp.Compare(worth(a), worth(b)), cmp.Compare(a.Glimpsed, b.Glimpsed)) < 0 {
 				least = i
 			}
 		}
@@ -195,7 +195,7 @@ func (w *World) Named(name string, near geo.LatLon, now time.Duration) (found []
 func (w *World) People() (people []state.Person) {
 	for i := range w.Objects {
 		if o := &w.Objects[i]; Is(o.Label, Person) && !o.gone() {
-			people = append(people, state.Person{ID: o.ID, At: o.LatLon, Error: o.Error, Last: o.glimpsed})
+			people = append(people, state.Person{ID: o.ID, At: o.LatLon, Error: o.Error, Last: o.Glimpsed})
 		}
 	}
 	return people
