@@ -151,7 +151,7 @@ func (g *reached) startIn(ctx context.Context, c *cockpit, dir statedir.Dir) (st
 				g.speed = 1
 			}
 		}
-		c.screen.note("flying %s; from another terminal, `mavgate stop --state-dir %s` holds it and locks agents out", d.Settings["url"], d.Dir)
+		c.screen.note("link %s; from another terminal, `mavgate stop --state-dir %s` holds the aircraft and locks agents out", d.Settings["url"], d.Dir)
 		for _, warning := range c.settings.Warnings() {
 			c.screen.note("%s", warning)
 		}

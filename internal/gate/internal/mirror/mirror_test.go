@@ -126,7 +126,7 @@ func TestSettings(t *testing.T) {
 	}{
 		"ArduCopter as it comes": {sim.ArduPilot, nil,
 			params{"FENCE_ENABLE": 1, "FENCE_TYPE": 5, "FENCE_ALT_MAX": 45, "FENCE_ACTION": 1},
-			[]string{"which were no zones", "FENCE_TYPE from 7 to 5", "a ceiling 45 m", "returns to launch"}},
+			[]string{"(before: no zones)", "FENCE_TYPE from 7 to 5", "a ceiling 45 m", "returns to launch"}},
 		"ArduCopter with unused and lax settings": {sim.ArduPilot,
 			params{"FENCE_ALT_MAX": 20, "FENCE_TYPE": 15, "FENCE_ACTION": 0, "FENCE_OPTIONS": 3, "FENCE_MARGIN": 9.5},
 			params{"FENCE_ALT_MAX": 53, "FENCE_TYPE": 5, "FENCE_ACTION": 1, "FENCE_OPTIONS": 1}, nil},
@@ -225,7 +225,7 @@ func TestFailuresSayWhatChanged(t *testing.T) {
 			return m
 		}
 		_, err := b.mirror(b.field())
-		fails(t, err, exchange.NotStored, "FENCE_TYPE = 7", "changed so far: the zones, which were no zones; FENCE_ALT_MAX from 100 to 45")
+		fails(t, err, exchange.NotStored, "FENCE_TYPE = 7", "changed so far: the zones (before: no zones); FENCE_ALT_MAX from 100 to 45")
 		b.wantParams(params{"FENCE_ENABLE": 0})
 	})
 	for id, want := range map[uint32]string{mav.MsgParamSet: "perhaps FENCE_ALT_MAX from 100 to 45", mav.MsgMissionItemInt: "perhaps the zones"} {

@@ -91,12 +91,12 @@ func (j *job) store(ctx context.Context, items []mav.MissionItemInt) error {
 		stored, err := list.Read(ctx)
 		switch {
 		case err != nil:
-			j.changed("perhaps the zones, which were %s", describe(old))
+			j.changed("perhaps the zones (before: %s)", describe(old))
 			f := fault.From(err).Adding("the zones were sent and could not be read back")
 			f.OutcomeUnknown = true
 			return f
 		case same(stored, items):
-			j.changed("the zones, which were %s", describe(old))
+			j.changed("the zones (before: %s)", describe(old))
 			return nil
 		case list.Again(ctx, try):
 			continue

@@ -26,6 +26,8 @@ type Mission struct {
 	start  time.Duration
 	// found is set for a mission from the journal, until the vehicle has been seen flying it.
 	found bool
+	// entered is set once the autopilot has been seen in its mission mode. Until then, the start may have been lost on the link.
+	entered bool
 
 	timetable action.Timetable
 	speed     geo.Speed
@@ -124,6 +126,9 @@ func (m *Mission) fly(s *state.Snapshot, p state.Position) Report {
 }
 
 func (m *Mission) foundHolding(s *state.Snapshot) Report {
+	if !m.found && !m.entered {
+		return m.explained(s, failed("the vehicle is hovering, and nothing shows that the start of the mission reached it"))
+	}
 	if !m.found {
 		r := m.explained(s, interrupted("the vehicle left the mission for Hold before %s, and mavgate did not ask for that", m.name(m.next)))
 		r.Taken = s.Mission.Active

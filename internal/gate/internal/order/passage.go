@@ -69,6 +69,7 @@ func (m *Mission) Trail(s *state.Snapshot) bool {
 
 // observe takes in a new position, and the autopilot's count with it.
 func (m *Mission) observe(s *state.Snapshot) {
+	m.entered = m.entered || s.Heartbeat.Value.Mode.Word == state.InMission
 	if !m.met && s.Attitude.Known() {
 		away := s.Uptime - s.Mission.Uptime
 		m.met, m.rebooted, m.lastAt, m.start = true, away < -blindGap, s.Clock, s.Clock
@@ -128,7 +129,7 @@ func (m *Mission) follow(s *state.Snapshot) {
 		return
 	}
 	flown := s.Heartbeat.Value.Mode.Word == state.InMission
-	if !mission.Active && (flown || !m.found) && (progress.Seq <= m.stage.Seqs[0] || s.Clock-m.start > settleFor) {
+	if !mission.Active && (flown || m.entered && !m.found) && (progress.Seq <= m.stage.Seqs[0] || s.Clock-m.start > settleFor) {
 		mission.Active, mission.StoredID = true, s.Stored.ID
 		mission.Revision++
 	}
