@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { explain } from "./api";
 import { sentence, type Tone } from "./format";
 import { Icon, IconButton } from "./icons";
@@ -32,11 +32,12 @@ export function Problem({ text, tone = "bad" }: { text?: string; tone?: Tone }) 
 /** The page has no modal dialog, since nothing may stand between the operator and a stop. */
 export function Panel(props: { title: string; onClose: () => void; children: ComponentChildren }) {
   const panel = useRef<HTMLElement>(null);
-  useEffect(() => {
-    const opener = document.activeElement;
-    panel.current?.focus();
+  // At once, or it would take the focus from a field that a quick hand has reached.
+  useLayoutEffect(() => {
+    const [opener, own] = [document.activeElement, panel.current!];
+    own.focus();
     return () => {
-      if (opener instanceof HTMLElement && document.activeElement === document.body) opener.focus();
+      if (opener instanceof HTMLElement && (document.activeElement === document.body || own.contains(document.activeElement))) opener.focus();
     };
   }, []);
   return (

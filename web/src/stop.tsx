@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { post, Refusal } from "./api";
 import { count, sentence, type Tone } from "./format";
 import { Icon, IconButton } from "./icons";
@@ -57,7 +57,7 @@ export function Stop({ vehicles, chosen }: { vehicles: Vehicle[]; chosen: string
 
   const one = useRef("");
   one.current = fleet ? chosen : "";
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listen = (e: KeyboardEvent) => {
       const order = orders.find((o) => e.code === `Key${o[0]!.toUpperCase()}`);
       // On some keyboards these chords type a letter of their own, which in a field is what is meant.

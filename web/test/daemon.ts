@@ -1,24 +1,25 @@
+import assert from "node:assert/strict";
 import { type ChildProcess, execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync } from "node:fs";
+import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { delimiter, join } from "node:path";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { chromium } from "playwright-core";
 
 /** The binary that `make build` leaves. */
 const binary = fileURLToPath(new URL("../../bin/mavgate", import.meta.url));
 
-const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((dir) => ["chromium", "chromium-browser", "google-chrome"].map((name) => join(dir, name)));
-const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-const noBrowser = "no Chromium is on the PATH; install it, or set CHROMIUM to its file";
+/** How long anything is waited for. It only ends a test that has failed: nothing that passes depends on it. */
+export const patienceMs = 60_000;
 
-/** Why the browser tests are left out, if they are. With CI=true they fail instead. */
-export const skip = !executablePath && process.env.CI !== "true" && noBrowser;
-
-export function openBrowser() {
-  if (!executablePath) throw new Error(noBrowser);
-  return chromium.launch({ executablePath, args: ["--disable-gpu", "--disable-quic"] });
+/** Asks until the answer is the one that is wanted, and gives that. */
+export async function until<T>(ask: () => Promise<T>, wanted: (answer: T) => unknown): Promise<T> {
+  for (const end = performance.now() + patienceMs; ; await setTimeout(50)) {
+    const answer = await ask();
+    if (wanted(answer)) return answer;
+    if (performance.now() > end) throw new Error(`${wanted} never held; the last answer was ${JSON.stringify(answer)}`);
+  }
 }
 
 /** A daemon with a home folder of its own. */
@@ -28,6 +29,8 @@ export class Daemon {
   private child?: ChildProcess;
   /** The link in its banner. */
   link = "";
+  /** What it has written since its last start. */
+  log = "";
 
   constructor(private readonly flags: string[]) {}
 
@@ -35,13 +38,14 @@ export class Daemon {
   async start(): Promise<this> {
     const address = this.link ? new URL(this.link).host : "127.0.0.1:0";
     const child = (this.child = spawn(binary, ["serve", "--http", address, "--state-dir", join(this.home, "state"), ...this.flags], { env: this.env, stdio: ["ignore", "ignore", "pipe"] }));
-    let log = "";
+    this.log = "";
     this.link = await new Promise<string>((resolve, reject) => {
       child.stderr.on("data", (chunk: Buffer) => {
-        const found = /(http:\S+#ticket=\S+)\s/.exec((log += chunk.toString()));
+        const found = /(http:\S+#ticket=\S+)\s/.exec((this.log += chunk.toString()));
         if (found) resolve(found[1]!);
       });
-      child.on("close", () => reject(new Error(`serve ended: ${log}`)));
+      child.on("error", (error) => reject(new Error(`${error.message}; run make build`)));
+      child.on("close", () => reject(new Error(`serve ended: ${this.log}`)));
     });
     return this;
   }
@@ -54,6 +58,28 @@ export class Daemon {
   /** Calls a tool as an agent. */
   async call(tool: string, args: object = {}): Promise<Record<string, any>> {
     return JSON.parse(await this.run("call", tool, ...Object.entries(args).map(([name, v]) => `${name}=${typeof v === "string" ? v : JSON.stringify(v)}`)));
+  }
+
+  /** Calls a tool that must be allowed, and waits for the end of what it starts. */
+  async fly(tool: string, args: Record<string, unknown>): Promise<void> {
+    assert.equal((await this.call(tool, args)).error, undefined);
+    const end = await until(() => this.call("wait", args.vehicle ? { vehicle: args.vehicle } : {}), (result) => result.status !== "running");
+    assert.equal(end.status, "done", JSON.stringify(end));
+  }
+
+  token(of: "operator" | "agent"): string {
+    return readFileSync(join(this.home, "state", `${of}.token`), "utf8").trim();
+  }
+
+  /** Reads a route of the operator's API. */
+  async get(path: string): Promise<Record<string, any>> {
+    return (await fetch(new URL(`/api/v1${path}`, this.link), { headers: { Authorization: `Bearer ${this.token("operator")}`, Connection: "close" } })).json() as Promise<Record<string, any>>;
+  }
+
+  /** Waits until every vehicle can be launched. */
+  async ready(): Promise<void> {
+    const { vehicles } = await this.get("/live");
+    for (const { id } of vehicles) await until(() => this.call("get_health", vehicles.length > 1 ? { vehicle: id } : {}), (health) => health.ready);
   }
 
   async kill(): Promise<void> {

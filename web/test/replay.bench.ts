@@ -1,9 +1,10 @@
 // Flies for an hour in a fast simulator, and times from the press on Flights to the painted replay.
-import { Daemon, openBrowser } from "./daemon.js";
+import { openBrowser } from "./browser.js";
+import { Daemon } from "./daemon.js";
 
 const daemon = await new Daemon(["--sim", "--speed", "60", "--battery", "2h"]).start();
 try {
-  await daemon.call("wait", { seconds: 10 });
+  await daemon.ready();
   const corners = [[0, 150], [150, 0], [0, -150], [-150, 0]];
   const items = Array.from({ length: 88 }, (_, i) => ({ east_m: corners[i % 4]![0], north_m: corners[i % 4]![1], relative_altitude_m: 20 + (i % 20), speed_m_s: 5 }));
   let result = await daemon.call("start_mission", { items, ending: "return", arm: true, confirm: true });

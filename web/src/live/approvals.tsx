@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { explain, get, post } from "../api";
 import { clock, count, sentence, unplaced } from "../format";
 import { Problem, useRequest } from "../parts";
@@ -71,7 +71,7 @@ function Asking({ approval: a, rehearses, covered, onPreview }: Props & { approv
   const [{ action, preview, problem, done }, setDetails] = useState<Details>({});
   const [seen, setSeen] = useState(false);
   const answer = useRequest();
-  useEffect(() => {
+  useLayoutEffect(() => {
     const left = new AbortController();
     void learn(a.id, rehearses, left.signal, setDetails);
     return () => {
@@ -79,9 +79,9 @@ function Asking({ approval: a, rehearses, covered, onPreview }: Props & { approv
       onPreview(undefined);
     };
   }, []);
-  useEffect(() => onPreview(preview), [preview]);
+  useLayoutEffect(() => onPreview(preview), [preview]);
   const shown = !!action && !covered;
-  useEffect(() => {
+  useLayoutEffect(() => {
     setSeen(false);
     const timer = shown ? setTimeout(() => setSeen(true), unseenMs) : undefined;
     return () => clearTimeout(timer);

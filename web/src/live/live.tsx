@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Feed } from "../feed";
 import { Icon, type IconName } from "../icons";
 import { Proposal } from "../map/layers";
@@ -26,7 +26,7 @@ export function Live({ feed, setup, chosen, onChoose }: { feed: Feed; setup: Set
   const open = (file?: File) => file && setup.desk && setTool({ name: "mission", file, opened: performance.now() });
   const dragging = useDrop(open);
   const close = () => setTool(undefined);
-  useEffect(() => setTool((old) => (old?.name === "fence" ? old : undefined)), [chosen]); // the others are for one vehicle
+  useLayoutEffect(() => setTool((old) => (old?.name === "fence" ? old : undefined)), [chosen]); // the others are for one vehicle
 
   const { update } = feed;
   const vehicles = update?.vehicles ?? [];

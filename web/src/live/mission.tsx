@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { explain, post } from "../api";
 import { count, sentence } from "../format";
 import { Panel, Problem, useRequest } from "../parts";
@@ -13,7 +13,7 @@ export function useDrop(take: (file?: File) => void): boolean {
   const [dragging, setDragging] = useState(false);
   const latest = useRef(take);
   latest.current = take;
-  useEffect(() => {
+  useLayoutEffect(() => {
     const listening = new AbortController();
     const listen = (e: DragEvent) => {
       if (!e.dataTransfer?.types.includes("Files")) return;
@@ -33,7 +33,7 @@ export function MissionPanel({ file, vehicle, onPreview, onClose }: { file: File
   const [unread, setUnread] = useState("");
   const [done, setDone] = useState("");
   const request = useRequest();
-  useEffect(() => {
+  useLayoutEffect(() => {
     setRead(undefined);
     setUnread(file.size > largestMiB << 20 ? `the file is larger than ${largestMiB} MiB; split the mission` : "");
     if (file.size > largestMiB << 20) return;
@@ -42,7 +42,7 @@ export function MissionPanel({ file, vehicle, onPreview, onClose }: { file: File
     post<MissionFile>(`/mission?${query}`, file, left.signal).then(setRead, (error) => left.signal.aborted || setUnread(explain(error)));
     return () => left.abort();
   }, [height, vehicle.control.by, vehicle.mode?.value.in_air]); // which all change the verdict
-  useEffect(() => {
+  useLayoutEffect(() => {
     onPreview(read);
     return () => onPreview(undefined);
   }, [read]);

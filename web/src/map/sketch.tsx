@@ -1,5 +1,5 @@
 import L from "leaflet";
-import { useEffect } from "preact/hooks";
+import { useLayoutEffect } from "preact/hooks";
 import { length } from "../format";
 import type { LatLon, Zone } from "../types";
 import { distance, outline, pair } from "./geo";
@@ -30,7 +30,7 @@ const place = (at: L.LatLng): LatLon => ({ latitude_deg: at.lat, longitude_deg: 
 export function Sketching({ sketch, onChange }: { sketch: Sketch; onChange: (change: (old: Sketch) => Sketch) => void }) {
   const map = useMap();
   const edit = (change: (old: Sketch) => LatLon[]) => onChange((old) => ({ ...old, points: change(old) }));
-  useEffect(() => {
+  useLayoutEffect(() => {
     const add = (at: L.LatLng) => edit((old) => [...(old.shape === "circle" ? old.points.slice(0, 1) : old.points), place(at)]);
     const handlers: L.LeafletEventHandlerFnMap = {
       click: (e) => add(e.latlng),
