@@ -2,9 +2,11 @@ package console_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -58,6 +60,38 @@ func TestADrawnZoneBindsUntilItIsRemoved(t *testing.T) {
 		changes := slices.DeleteFunc(s.live("").Events, func(e flights.Event) bool { return e.Title != "geofence.drawn" || e.Caller != "operator" })
 		if len(changes) != 3 {
 			t.Errorf("the audit log has %+v; want two additions and a removal", changes)
+		}
+	})
+}
+
+func TestAReplayHasTheFencesOfItsOwnTime(t *testing.T) {
+	seated(t, nil, func(t *testing.T, s *seat) {
+		s.do("POST /fence/add", s.circle("pond", false, 60, 15))
+		s.Launch(10)
+		s.do("POST /fence/add", s.circle("crowd", false, -60, 15))
+		s.Pass(5)
+		if err := s.Gate.ApproveEnvelope("", gate.Envelope{Duration: time.Hour, Radius: 90, MaxAltitude: 30}); err != nil {
+			t.Fatal(err)
+		}
+		s.Fly("land", "")
+		s.Pass(15)
+		s.do("POST /fence/remove", console.ZoneName{Name: "pond"})
+		s.restart()
+
+		f := ask[flights.Flight](s, "GET /flights/last", "")
+		var got []string
+		for _, held := range f.Fences {
+			got = append(got, fmt.Sprintf("%g m, %g high, %d zones", held.Radius, held.MaxAltitude, len(held.Zones)))
+			if held.Anchor.Distance(s.Start.At) > 1 || held.Zones[0].Name != "pond" {
+				t.Errorf("got %+v; want the pond, and a radius round the launch", held)
+			}
+		}
+		if !slices.Equal(got, []string{"200 m, 50 high, 1 zones", "200 m, 50 high, 2 zones", "90 m, 30 high, 2 zones"}) {
+			t.Fatalf("got the fences %q", got)
+		}
+		drawn := f.Events[slices.IndexFunc(f.Events, func(e flights.Event) bool { return strings.Contains(e.Message, "crowd") })]
+		if late := f.Fences[1].Seconds - drawn.Seconds; late < 0 || late > 1.5 {
+			t.Errorf("the zone was drawn at %g s, and shows from %g s", drawn.Seconds, f.Fences[1].Seconds)
 		}
 	})
 }

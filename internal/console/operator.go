@@ -95,14 +95,8 @@ type ShutdownRequest struct {
 	IfIdle bool `json:"if_idle,omitempty"`
 }
 
-// Zone is a [fence.Zone] in JSON: a polygon or a circle.
-type Zone struct {
-	Name     string       `json:"name"`
-	KeepIn   bool         `json:"keep_in"`
-	Vertices []geo.LatLon `json:"vertices,omitempty"`
-	Centre   geo.LatLon   `json:"centre,omitzero"`
-	Radius   geo.Meters   `json:"radius_m,omitempty"`
-}
+// Zone is a [fence.Zone] in JSON.
+type Zone = gate.Zone
 
 // Zones converts zones for JSON.
 func Zones(zones []fence.Zone) []Zone {

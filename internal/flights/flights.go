@@ -1,5 +1,5 @@
-// Package flights reads past flights back from a state folder: the track from a flight's telemetry log, and its
-// timeline from the audit log. It writes them as GeoJSON, KML, CSV and a report.
+// Package flights reads past flights back from a state folder: the track from a flight's telemetry log, its
+// fence from the file beside that, and its timeline from the audit log. It writes them as GeoJSON, KML, CSV and a report.
 package flights
 
 import (
@@ -65,6 +65,8 @@ type Flight struct {
 	Summary
 	Samples []Sample `json:"samples"`
 	Events  []Event  `json:"events"`
+	// Fences is empty for a flight that was recorded without.
+	Fences []Fence `json:"fences"`
 
 	end time.Time
 }
@@ -138,6 +140,7 @@ func (s *Store) Read(ctx context.Context, id string) (*Flight, error) {
 		return nil, err
 	}
 	f.addTimeline(filepath.Join(s.dir, "audit"))
+	f.addFences(strings.TrimSuffix(s.path(id), extension))
 	return f, nil
 }
 
@@ -148,7 +151,7 @@ func (s *Store) readLog(ctx context.Context, id string) (*Flight, error) {
 	}
 	defer file.Close()
 	defer context.AfterFunc(ctx, func() { file.Close() })() // which ends a long read
-	f, err := readTrack(file)
+	f, err := readTrack(file, vehicleOf(id) != "")
 	if err = cmp.Or(ctx.Err(), err); err != nil {
 		return nil, fmt.Errorf("cannot read the flight %.80q: %w", id, err)
 	}

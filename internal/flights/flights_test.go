@@ -5,6 +5,7 @@ import (
 	"encoding/csv"
 	"encoding/json"
 	"encoding/xml"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"mavgate/internal/audit"
+	"mavgate/internal/gate"
 	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
@@ -51,6 +53,14 @@ func (r *recording) fly(d time.Duration, hostShare float64) {
 		}
 		r.now, r.boot, r.east = r.now.Add(time.Duration(float64(tick)*hostShare)), r.boot+tick, r.east+0.5
 	}
+}
+
+// stand is a second on the ground, disarmed.
+func (r *recording) stand() {
+	r.add(autopilot, &mav.Heartbeat{Type: mav.MAV_TYPE_QUADROTOR, Autopilot: mav.MAV_AUTOPILOT_ARDUPILOTMEGA})
+	at := pad.Offset(r.east, 0)
+	r.add(autopilot, &mav.GlobalPositionInt{TimeBootMs: uint32(r.boot.Milliseconds()), Lat: at.Lat.E7(), Lon: at.Lon.E7(), Alt: 584000})
+	r.now, r.boot = r.now.Add(time.Second), r.boot+time.Second
 }
 
 func (r *recording) say(text string) {
@@ -123,6 +133,26 @@ func TestTheTimelineIsThatFlightsAlone(t *testing.T) {
 	}
 }
 
+// The recorder once began a log with the 10 s before arming, whatever they held.
+func TestTheEndOfAnEarlierFlightIsLeftOut(t *testing.T) {
+	r := recording{now: time.Now().Add(time.Hour)}
+	r.fly(8*time.Second, 1)
+	r.say("of the earlier flight")
+	landed := r.now
+	r.stand()
+	r.fly(20*time.Second, 1)
+	r.stand()
+	s := stored(t, r.Bytes())
+	f := read(t, s)
+	if geo.Abs(f.Seconds-20) > 1 || geo.Abs(f.Distance-100) > 2 || f.Start.Sub(landed).Abs() > time.Millisecond || f.Samples[0].Armed || len(f.Events) != 0 {
+		t.Errorf("got %+v and %+v; want 100 m in 20 s, from the landing on", f.Summary, f.Events)
+	}
+	check(t, os.Rename(s.path(testID), s.path("a day")))
+	if whole := s.Summarise(t.Context(), "a day"); geo.Abs(whole.Distance-140) > 2 {
+		t.Errorf("a log that is not the recorder's gave %+v; want all its flights", whole)
+	}
+}
+
 func TestADamagedLogGivesWhatItHolds(t *testing.T) {
 	r := recording{now: time.Now()}
 	r.fly(10*time.Second, 1)
@@ -138,6 +168,53 @@ func TestADamagedLogGivesWhatItHolds(t *testing.T) {
 	}
 }
 
+func fenced(t *testing.T, r *recording, file string) *Flight {
+	s := stored(t, r.Bytes())
+	check(t, os.WriteFile(filepath.Join(s.dir, "flights", testID+".fence.json"), []byte(file), 0o600))
+	return read(t, s)
+}
+
+func TestTheReportDrawsEachZoneAndSaysWhenItHeld(t *testing.T) {
+	start := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
+	r := recording{now: start}
+	r.fly(40*time.Second, 0.5) // 200 m
+	place := func(east, north geo.Meters) string {
+		p := pad.Offset(east, north)
+		return fmt.Sprintf(`{"latitude_deg":%.9f,"longitude_deg":%.9f}`, p.Lat, p.Lon)
+	}
+	pond := `{"name":"pond","centre":` + place(100, 0) + `,"radius_m":50}`
+	barn := `{"name":"barn","vertices":[` + place(0, 0) + "," + place(0, 100) + "," + place(-100, 0) + `]}`
+	change := func(second, ceiling int, zones string) string {
+		return fmt.Sprintf(`{"time":"2026-01-01T12:00:%02dZ","fence":{"anchor":%s,"radius_m":980,"max_altitude_m":%d,"zones":[%s]}}`, second, place(0, 0), ceiling, zones)
+	}
+	f := fenced(t, &r, `{"version":1,"changes":[`+change(1, 50, pond)+","+change(5, 50, pond+","+barn)+","+change(15, 30, "")+`]}`)
+	if len(f.Fences) != 3 || f.Fences[0].Seconds != 0 || f.Fences[1].Seconds != 10 || len(f.Problems) != 0 {
+		t.Fatalf("got %+v, %q; want three fences, by the vehicle's clock", f.Fences, f.Problems)
+	}
+	// The whole fence is 392 pixels high, so that a pixel is 5 m. In the close-up, 199 m of track are 812 pixels.
+	for _, want := range []string{`"keep-in"><circle cx="450.0" cy="240.0" r="196.0"/>`, `"keep-out"><circle cx="470.0" cy="240.0" r="10.0"/>`,
+		`"keep-out"><polygon points="450.0,240.0 450.0,220.0 430.0,240.0 "/>`, `r="204.0"`, ">pond, until 0:30<", ">barn, 0:10 to 0:30<",
+		"throughout<td><b>Fence</b> 980 m", "until 0:30<td>50 m", "from 0:30<td>30 m"} {
+		if !bytes.Contains(f.report(), []byte(want)) {
+			t.Errorf("the report lacks %s", want)
+		}
+	}
+}
+
+func TestAFlightOpensWithoutItsFence(t *testing.T) {
+	r := recording{now: time.Now()}
+	r.fly(time.Second, 1)
+	if f := read(t, stored(t, r.Bytes())); f.Fences == nil || len(f.Fences)+len(f.Problems) != 0 || !bytes.Contains(f.report(), []byte("No fence is on record")) {
+		t.Errorf("got %+v, %q", f.Fences, f.Problems)
+	}
+	for _, file := range []string{"", `{"version":1,"chan`, `{"version":2}`, `{"version":1,"changes":[{"fence":{"zones":[{"vertices":[]}]}}]}`,
+		`{"version":1,"changes":[{"fence":{"anchor":{},"radius_m":1e308}}]}`} {
+		if f := fenced(t, &r, file); len(f.Fences) != 0 || len(f.Problems) != 1 || !bytes.Contains(f.report(), []byte("the fence is not shown")) {
+			t.Errorf("%q gave %+v, %q", file, f.Fences, f.Problems)
+		}
+	}
+}
+
 func TestTextStaysTextInEveryExport(t *testing.T) {
 	const tag, formula = `</td>]]><img src=x onerror="alert(1)">`, "=1+1;@SUM(A1)\r\n\x00\u202e"
 	r := recording{now: time.Now().Add(-5 * time.Minute)}
@@ -149,6 +226,7 @@ func TestTextStaysTextInEveryExport(t *testing.T) {
 		audit.Record{Kind: "refusal", Vehicle: "drone", Caller: tag, Tool: tag, Arguments: json.RawMessage(tag), Rule: tag, Message: tag},
 		audit.Record{Kind: "refusal", Vehicle: "drone", Caller: formula, Tool: formula, Arguments: json.RawMessage("-1"), Rule: formula, Message: formula}))
 	f.ID, f.Vehicle = tag, tag
+	f.Fences = []Fence{{FlightFence: gate.FlightFence{Zones: []gate.Zone{{Name: tag, Centre: pad, Radius: 5}}}}}
 	export := func(format string) []byte {
 		data, _, err := f.Export(format)
 		check(t, err)

@@ -40,9 +40,10 @@ func (f *Flight) report() []byte {
 		for len(samples) > maxDrawn {
 			samples = Thinned(samples)
 		}
-		f.drawTrack(&m, samples)
+		f.drawMaps(&m, samples)
 		drawHeights(&m, samples)
 	}
+	f.listLimits(&m)
 	m.add("<h2>Timeline</h2><table><tr><th>Time<th>Verdict<th>Caller<th>What\n")
 	for _, e := range f.Events {
 		m.add(`<tr><td>%s<td class="%s">%[2]s<td>%s<td><b>%s</b> <code>%s</code> <code>%s</code> %s`+"\n",
@@ -71,37 +72,6 @@ func clock(seconds float64) string {
 		return fmt.Sprintf("%d:%02d:%02d", d/time.Hour, d/time.Minute%60, d/time.Second%60)
 	}
 	return fmt.Sprintf("%d:%02d", d/time.Minute, d/time.Second%60)
-}
-
-func (f *Flight) drawTrack(m *markup, samples []Sample) {
-	origin := samples[0].LatLon
-	var west, east, south, north geo.Meters
-	for _, s := range samples {
-		e, n := origin.To(s.LatLon)
-		west, east, south, north = min(west, e), max(east, e), min(south, n), max(north, n)
-	}
-	scale := min((plotWidth-2*padding)/max(float64(east-west), 10), (mapHeight-2*padding)/max(float64(north-south), 10))
-	place := func(p geo.LatLon) (x, y float64) {
-		e, n := origin.To(p)
-		return plotWidth/2 + float64(e-(west+east)/2)*scale, mapHeight/2 - float64(n-(south+north)/2)*scale
-	}
-	step := geo.GridStep(50 / scale)
-	x0, y0 := place(origin)
-	m.add(`<h2>Track</h2><svg viewBox="0 0 %g %g" role="img" aria-label="The track from above">`, plotWidth, mapHeight)
-	for x := math.Mod(x0, step*scale); x < plotWidth; x += step * scale {
-		m.add(`<line x1="%.1f" x2="%.1[1]f" y2="%g"/>`, x, mapHeight)
-	}
-	for y := math.Mod(y0, step*scale); y < mapHeight; y += step * scale {
-		m.add(`<line y1="%.1f" y2="%.1[1]f" x2="%g"/>`, y, plotWidth)
-	}
-	drawLine(m, samples, func(s Sample) (x, y float64) { return place(s.LatLon) })
-	for _, e := range f.Events {
-		if s, _ := f.sampleAt(e.Time); e.Kind != Note {
-			x, y := place(s.LatLon)
-			m.add(`<circle class="%s" cx="%.1f" cy="%.1f" r="4"><title>%s %s</title></circle>`, string(e.Kind), x, y, clock(e.Seconds), e.Title)
-		}
-	}
-	m.add(`<text x="%.1f" y="%.1f">start</text><text x="12" y="%g">North is up. Grid %g m, from %s</text></svg>`+"\n", x0+8, y0+16, mapHeight-12, step, origin.String())
 }
 
 func drawHeights(m *markup, samples []Sample) {

@@ -39,12 +39,28 @@ type tracker struct {
 	textID                     uint16
 }
 
-func readTrack(r io.Reader) (*Flight, error) {
-	t := tracker{step: finestStep, Flight: Flight{Samples: []Sample{}, Events: []Event{}, Summary: Summary{Problems: []string{}}}}
+func newTracker(start time.Time, autopilot *mavlink.Address) *tracker {
+	return &tracker{step: finestStep, autopilot: autopilot,
+		Flight: Flight{Samples: []Sample{}, Events: []Event{}, Fences: []Fence{}, Summary: Summary{Start: start.UTC(), Problems: []string{}}}}
+}
+
+// readTrack with lastOnly is for the recorder's logs. Each is of one flight, but an old one may begin with the end of another.
+func readTrack(r io.Reader, lastOnly bool) (*Flight, error) {
 	records := mavlink.NewTlogReader(r)
 	record, err := records.Next()
-	for t.Start = record.Time.UTC(); err == nil; record, err = records.Next() {
-		t.take(record)
+	t := newTracker(record.Time, nil)
+	var sinceLanding *tracker
+	for ; err == nil; record, err = records.Next() {
+		wasArmed := t.now.Armed
+		if t.take(record); lastOnly && wasArmed && !t.now.Armed {
+			sinceLanding = newTracker(record.Time, t.autopilot)
+		}
+		if sinceLanding == nil {
+			continue
+		}
+		if sinceLanding.take(record); t.now.Armed {
+			t, sinceLanding = sinceLanding, nil
+		}
 	}
 	switch {
 	case !errors.Is(err, io.EOF):

@@ -64,10 +64,14 @@ export interface Route {
   ending: string;
 }
 
-export interface Shapes {
+export interface Bounds {
   anchor: LatLon | null;
   radius_m: number;
   max_altitude_m: number;
+  zones: Zone[];
+}
+
+export interface Shapes extends Bounds {
   max_speed_m_s: number;
   return_battery: number;
   land_battery: number;
@@ -187,5 +191,6 @@ export interface Sample extends Point {
 
 export interface Flight extends FlightSummary {
   samples: Sample[];
+  fences: (Bounds & { t: number })[];
   events: FlightEvent[];
 }

@@ -93,14 +93,22 @@ scene("a flood of refusals leaves an alert in the timeline", {}, async () => {
   assert.match(await page.getByLabel("Timeline").innerText(), /Battery low/);
 });
 
-scene("one press flies the example, which is then replayed and exported", {}, async () => {
+scene("one press flies the example, which is then replayed and exported with the fence that it had", {}, async () => {
+  await drawZone("pond");
+  await button("Close").click();
   await button("Fly the example").click();
   await shows("Task", "Finished");
   await shows("Timeline", /return_to_launch\s*allowed/);
   await until(() => daemon.get("/flights/last"), (flight) => flight.unfinished === false);
+  await button("Fence").click();
+  await button("Remove pond").click();
+  await button("Remove").click();
+  await page.locator("path.keep-out").waitFor({ state: "detached" });
 
   await button("Flights").click();
   await shows("Summary", /Distance\s*(7|8|9)\d m/);
+  await button("Show everything").click();
+  assert.deepEqual((await page.locator(".zone-name").allInnerTexts()).sort(), ["Fence, 200 m", "pond"]);
   await page.getByRole("slider").press("Home");
   await shows("Time", /Time\s*0:00/);
   await button("64×").click();
@@ -109,7 +117,7 @@ scene("one press flies the example, which is then replayed and exported", {}, as
   await region("Timeline").getByRole("listitem").filter({ hasText: /return_to_launch\s*allowed/ }).getByRole("button").click();
   await shows("Height", /Height\s*(9|10)\.\d/);
   const [download] = await Promise.all([page.waitForEvent("download"), button("Report").click()]);
-  assert.match(readFileSync(await download.path(), "utf8"), /<polyline.*return_to_launch/s);
+  assert.match(readFileSync(await download.path(), "utf8"), /<polygon.*>pond<.*<polyline.*return_to_launch/s);
 });
 
 scene("a mission is drawn and rehearsed, and flies once approved", approving, async () => {

@@ -42,7 +42,7 @@ export function Situation({ feed, setup, vehicle, current, onChoose, children }:
   };
   return (
     <MapView tiles={setup.tiles} origin={origin} opening={fleet ? places.flatMap((p) => circle(p, 30)) : undefined} follow={at} whole={whole}>
-      {shapes && <Fence shapes={shapes} />}
+      {shapes && <Fence bounds={shapes} />}
       {fleet && <Reservations vehicles={vehicles} chosen={vehicle.id} />}
       {shapes?.route && <Mission route={shapes.route} current={vehicle.mission?.current_item ?? 0} />}
       {current && <Line points={at && vehicle.mode?.value.armed ? [...feed.track, pair(at)] : feed.track} className="track" />}

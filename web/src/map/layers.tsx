@@ -1,7 +1,7 @@
 import L from "leaflet";
 import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { fixed, length } from "../format";
-import type { LatLon, Pair, Preview, Route, SeenObject, Shapes, Vehicle, Zone } from "../types";
+import type { Bounds, LatLon, Pair, Preview, Route, SeenObject, Vehicle, Zone } from "../types";
 import { capsule, circle, offset, outline, pair } from "./geo";
 import { element, pin, reveal, useLayers, useMap } from "./map";
 
@@ -21,7 +21,7 @@ function zoneLayers(zones: Zone[], className = ""): L.Layer[] {
   });
 }
 
-export function Fence({ shapes: { anchor, radius_m, zones } }: { shapes: Shapes }) {
+export function Fence({ bounds: { anchor, radius_m, zones } }: { bounds: Bounds }) {
   useLayers(() => {
     if (!anchor) return zoneLayers(zones);
     const ring = circle(anchor, radius_m);

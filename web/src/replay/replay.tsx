@@ -2,8 +2,8 @@ import { useEffect, useMemo, useState } from "preact/hooks";
 import { getFile } from "../api";
 import { age, clock, firmware, fixed, length, unknown } from "../format";
 import { IconButton } from "../icons";
-import { distance, pair } from "../map/geo";
-import { Craft, Line, Mark } from "../map/layers";
+import { circle, distance, pair } from "../map/geo";
+import { Craft, Fence, Line, Mark } from "../map/layers";
 import { MapView } from "../map/map";
 import { Choice, Figures, Gauge, Problem, useRequest } from "../parts";
 import { HeightPlot } from "../plot";
@@ -40,6 +40,8 @@ export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
   const track = useMemo(() => samples.map(pair), [samples]);
   const index = Math.max(samples.findLastIndex((s) => s.t <= now), 0);
   const [first, s] = [samples[0], samples[index]];
+  const fence = flight.fences.findLast((f) => f.t <= now);
+  const whole = () => [...track, ...(fence?.anchor ? circle(fence.anchor, fence.radius_m) : [])];
   const stale = s && now - s.t > staleAfter ? `${age(now - s.t)} old` : "";
   return (
     <>
@@ -52,13 +54,14 @@ export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
           </div>
           <Gauge label="Time" value={clock(now)} note={`of ${clock(end)}`} />
           <Gauge label="Mode" value={s?.mode ?? unknown} note={s && (s.armed ? "armed" : "disarmed")} stale={stale} />
-          <Gauge label="Height" value={fixed(s?.relative_altitude_m, 1)} unit="m" note="above launch" stale={stale} />
+          <Gauge label="Height" value={fixed(s?.relative_altitude_m, 1)} unit="m" note={fence ? `ceiling ${fence.max_altitude_m} m` : "above launch"} stale={stale} />
           <Gauge label="Speed" value={fixed(s?.speed_m_s, 1)} unit="m/s" note={s && first && `start ${length(distance(s, first))}`} stale={stale} />
           <Gauge label="Battery" value={fixed(s?.battery_percent)} unit="%" stale={stale} />
         </section>
         <div class="stage">
           {first && s ? (
-            <MapView tiles={setup.tiles} origin={first} opening={track} follow={s} whole={() => track}>
+            <MapView tiles={setup.tiles} origin={first} opening={track} follow={s} whole={whole}>
+              {fence && <Fence bounds={fence} />}
               <Line points={track} className="track whole" />
               <Line points={track.slice(0, index + 1)} className="track" />
               <Mark at={first} className="home" text="H" />
@@ -112,6 +115,7 @@ function Summary({ flight: f }: { flight: Flight }) {
       {[...(f.unfinished ? ["the log ends with the vehicle armed"] : []), ...f.problems].map((text) => (
         <Problem tone="warn" text={text} />
       ))}
+      {f.fences.length === 0 && <p class="dim">No fence is on record for this flight.</p>}
       <div class="buttons" role="group" aria-label="Export">
         {Object.entries(formats).map(([format, name]) => (
           <button key={format} onClick={() => request.run(() => save(format))}>

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"mavgate/internal/mavlink"
@@ -25,6 +26,7 @@ const (
 	maxPending = 256 << 10
 
 	stampLayout = "20060102T150405Z"
+	extension   = ".tlog"
 )
 
 var (
@@ -64,14 +66,23 @@ func (d folder) makeRoom() {
 	size, count := d.maxFile, 1
 	for _, entry := range slices.Backward(entries) {
 		info, err := entry.Info()
-		if err != nil || !info.Mode().IsRegular() || !ourName.MatchString(info.Name()) {
+		if err != nil || !info.Mode().IsRegular() {
+			continue
+		}
+		if stem, ok := strings.CutSuffix(info.Name(), FencesExtension); ok && ourName.MatchString(stem+extension) {
+			size += info.Size()
+		}
+		if !ourName.MatchString(info.Name()) {
 			continue
 		}
 		if size, count = size+info.Size(), count+1; size <= d.maxFolder && count <= maxLogs {
 			continue
 		}
-		if err := os.Remove(filepath.Join(d.dir, info.Name())); err != nil {
-			d.log.Warn("an old flight log cannot be deleted", "error", err)
+		log := filepath.Join(d.dir, info.Name())
+		for _, path := range []string{log, fencesOf(log)} {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				d.log.Warn("an old flight log cannot be deleted", "error", err)
+			}
 		}
 	}
 }
@@ -79,7 +90,8 @@ func (d folder) makeRoom() {
 // flight is the log of one flight. A failed write leaves a gap in it, and the next write is tried all the same.
 type flight struct {
 	folder
-	began time.Time
+	began  time.Time
+	fences fenceHistory
 
 	pending bytes.Buffer
 	writer  *mavlink.TlogWriter
@@ -137,6 +149,7 @@ func (f *flight) write(records []byte) error {
 		return errors.Join(err, f.file.Truncate(f.size)) // or half a record would stay
 	}
 	f.size += int64(len(records))
+	_ = f.fences.save(f.file.Name()) // the next write tries again, and closeFile reports a failure that lasts
 	return nil
 }
 
@@ -151,7 +164,7 @@ func (f *flight) create() (file, error) {
 		if f.parts > 0 {
 			name += fmt.Sprintf("_%03d", f.parts+1)
 		}
-		next, err := f.open(filepath.Join(f.dir, name+".tlog"))
+		next, err := f.open(filepath.Join(f.dir, name+extension))
 		if err != nil && !errors.Is(err, fs.ErrExist) {
 			return nil, err
 		}
@@ -165,8 +178,8 @@ func (f *flight) closeFile() {
 	if f.file == nil {
 		return
 	}
-	if err := errors.Join(f.file.Sync(), f.file.Close()); err != nil {
-		f.log.Warn("the end of the flight log may be missing", "error", err)
+	if err := errors.Join(f.fences.save(f.file.Name()), f.file.Sync(), f.file.Close()); err != nil {
+		f.log.Warn("the end of the flight log, or its fence, may be missing", "error", err)
 	}
 	f.file, f.size = nil, 0
 }

@@ -3,6 +3,7 @@
 package flightlog
 
 import (
+	"encoding/json"
 	"log/slog"
 	"maps"
 	"sync"
@@ -33,6 +34,7 @@ type Recorder struct {
 	queue   chan *mavlink.Record
 	crowded chan struct{}
 	missed  atomic.Int64
+	fence   atomic.Pointer[func() json.RawMessage]
 	closing sync.Once
 	stop    chan struct{}
 	done    chan struct{}
@@ -116,11 +118,13 @@ func (r *Recorder) drain() {
 }
 
 func (r *Recorder) take(record mavlink.Record) {
-	if record.Frame.MsgID == mav.MsgHeartbeat {
-		r.hear(record)
-	}
+	landed := record.Frame.MsgID == mav.MsgHeartbeat && r.hear(record)
 	if r.flight != nil {
 		r.flight.add(record)
+	}
+	if landed {
+		r.flight.flush() // so that it can be replayed at once
+		r.recent = nil   // or the next flight's log might begin with the end of this one
 	}
 	for len(r.recent) >= maxLead || len(r.recent) > 0 && record.Time.Sub(r.recent[0].Time) > lead {
 		r.recent = r.recent[1:]
@@ -128,7 +132,8 @@ func (r *Recorder) take(record mavlink.Record) {
 	r.recent = append(r.recent, record)
 }
 
-func (r *Recorder) hear(record mavlink.Record) {
+// hear reports whether a heartbeat ends the flight.
+func (r *Recorder) hear(record mavlink.Record) (landed bool) {
 	beat, from := mavlink.Decode[mav.Heartbeat](record.Frame), record.Frame.Source
 	_, wasArmed := r.armed[from]
 	switch {
@@ -138,10 +143,15 @@ func (r *Recorder) hear(record mavlink.Record) {
 			r.begin(record.Time)
 		}
 		r.armed[from] = record.Time
+		if current := r.fence.Load(); current != nil {
+			r.flight.fences.note((*current)(), time.Now())
+		}
 	case wasArmed:
 		delete(r.armed, from)
 		r.disarmed = record.Time
+		return len(r.armed) == 0
 	}
+	return false
 }
 
 func (r *Recorder) begin(now time.Time) {

@@ -2,6 +2,7 @@ package flightlog
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -110,7 +111,7 @@ func TestEachFlightLeavesOneLog(t *testing.T) {
 		f.run(1, false)
 		f.run(2, true)
 		f.Close()
-		f.want("20-38: 38", "55-67: 26", "58-69: 24")
+		f.want("20-38: 38", "55-67: 26", "67-69: 6")
 		if got, want := filepath.Base(f.files()[0]), "20000101T000030Z-___a_drone.tlog"; got != want {
 			f.t.Errorf("got %s; want %s", got, want)
 		}
@@ -140,7 +141,8 @@ func TestTheLeadIsBounded(t *testing.T) {
 }
 
 func TestFilesAndTheFolderAreBounded(t *testing.T) {
-	onField(t, func(d *folder) { d.maxFile, d.maxFolder = 600, 1800 }, func(f *field) {
+	onField(t, func(d *folder) { d.maxFile, d.maxFolder = 600, 1900 }, func(f *field) {
+		f.FollowFence(func() json.RawMessage { return json.RawMessage("1") })
 		f.run(1, true)
 		kept := filepath.Join(f.dir, "0-maiden.tlog")
 		if err := os.WriteFile(kept, make([]byte, 5000), 0o600); err != nil {
@@ -151,7 +153,32 @@ func TestFilesAndTheFolderAreBounded(t *testing.T) {
 		if _, err := os.Stat(kept); err != nil {
 			f.t.Error(err)
 		}
+		var want []string
+		for _, log := range f.files() {
+			want = append(want, fencesOf(log))
+		}
+		if got, _ := filepath.Glob(filepath.Join(f.dir, "*"+FencesExtension)); !slices.Equal(got, want) {
+			f.t.Errorf("got the fences %q; want one beside each log", got)
+		}
 	})
+}
+
+func TestALandingIsOnTheDiskAtOnce(t *testing.T) {
+	onField(t, nil, func(f *field) {
+		f.run(2, true)
+		f.Observe(mavlink.NewFrame(pilot, &mav.Heartbeat{CustomMode: 2}), false)
+		f.want("0-2: 5")
+	})
+}
+
+func TestAFlightsFencesAreBounded(t *testing.T) {
+	var h fenceHistory
+	for _, digit := range "11234" {
+		h.note(bytes.Repeat([]byte{byte(digit)}, MaxFencesBytes/3), time.Now())
+	}
+	if len(h.Changes) != 2 || h.Changes[1].Fence[0] != '2' || !h.Cut {
+		t.Errorf("got %d changes, cut %t; want the two that fit", len(h.Changes), h.Cut)
+	}
 }
 
 // hookedFile lets a test stand between a log and the disk.
