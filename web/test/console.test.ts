@@ -103,7 +103,7 @@ scene("one press flies the example, which is then replayed and exported with the
   await button("Fence").click();
   await button("Remove pond").click();
   await button("Remove").click();
-  await page.locator("path.keep-out").waitFor({ state: "detached" });
+  await page.locator(".zone-name").getByText("pond").waitFor({ state: "detached" });
 
   await button("Flights").click();
   await shows("Summary", /Distance\s*(7|8|9)\d m/);
