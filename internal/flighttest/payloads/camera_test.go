@@ -67,6 +67,23 @@ func TestWhatAnAutopilotWouldAcceptAndIgnoreIsRefused(t *testing.T) {
 	})
 }
 
+func TestPX4IsNotAskedToPanTheLongWayRound(t *testing.T) {
+	const acrossSouth = `{"pitch_deg": -20, "heading_deg": 150}`
+	for _, byRate := range []float64{0, 1} {
+		on(t, sim.PX4, sim.Config{Params: map[string]float64{"MNT_RC_IN_MODE": byRate}}, func(_ *testing.T, f *flighttest.Flight) {
+			f.Launch(5)
+			f.Fly("set_yaw", `{"heading_deg": 210}`)
+			f.Want(f.Call("point_gimbal", `{"pitch_deg": -20, "heading_deg": 300}`), "confirmed", true)
+			if byRate == 0 {
+				f.Want(f.Call("point_gimbal", acrossSouth), "confirmed", true)
+				return
+			}
+			f.Says(f.Refused("gimbal.range", "point_gimbal", acrossSouth), "MNT_RC_IN_MODE")
+			f.Refused("gimbal.range", "point_gimbal_at", `{%s}`, flighttest.Point(f.Start, 10, -20, 0))
+		})
+	}
+}
+
 func TestArgumentsThatNameNoOneThingAreRefused(t *testing.T) {
 	on(t, sim.PX4, sim.Config{}, func(_ *testing.T, f *flighttest.Flight) {
 		f.Quietly(func() {

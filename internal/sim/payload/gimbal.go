@@ -32,7 +32,9 @@ type Gimbal struct {
 	power
 	px4, on           bool
 	enable, stabilise onboard.Param
-	aim               aim
+	// byRate is PX4's mode of the radio's input, in which a heading's angle from the nose is not brought within ±180°.
+	byRate onboard.Param
+	aim    aim
 }
 
 type aim struct {
@@ -46,7 +48,8 @@ type aim struct {
 // NewGimbal fits the gimbal.
 func NewGimbal(h *onboard.Hardware, px4 bool) *Gimbal {
 	if px4 {
-		return &Gimbal{px4: true, enable: h.Params.Add("MNT_MODE_IN", mav.MAV_PARAM_TYPE_INT32, 4), stabilise: h.Params.Add("MNT_DO_STAB", mav.MAV_PARAM_TYPE_INT32, 2)}
+		return &Gimbal{px4: true, enable: h.Params.Add("MNT_MODE_IN", mav.MAV_PARAM_TYPE_INT32, 4), stabilise: h.Params.Add("MNT_DO_STAB", mav.MAV_PARAM_TYPE_INT32, 2),
+			byRate: h.Params.Add("MNT_RC_IN_MODE", mav.MAV_PARAM_TYPE_INT32, 0)}
 	}
 	return &Gimbal{enable: h.Params.Add("MNT1_TYPE", mav.MAV_PARAM_TYPE_INT8, 1)}
 }
@@ -185,7 +188,11 @@ func (g *Gimbal) Step(b *onboard.Board) {
 	a.pitch = airframe.Clamp(a.pitch, pitchMin, pitchMax)
 	yaw := a.yaw
 	if a.locked && (!g.px4 || b.Param(g.stabilise) > 0) {
-		yaw = float64(geo.FromRadians(airframe.WrapPi(geo.Degrees(yaw).Radians() - b.Craft.Yaw)))
+		pan := airframe.WrapPi(geo.Degrees(yaw).Radians()) - airframe.WrapPi(b.Craft.Yaw)
+		if !g.px4 || b.Param(g.byRate) == 0 {
+			pan = airframe.WrapPi(pan)
+		}
+		yaw = float64(geo.FromRadians(pan))
 	}
 	g.Pitch += airframe.Clamp(airframe.Clamp(a.pitch-g.lean(b), pitchMin, pitchMax)-g.Pitch, -servoSpeed*dt, servoSpeed*dt)
 	g.Yaw += airframe.Clamp(airframe.Clamp(yaw, -yawMax, yawMax)-g.Yaw, -servoSpeed*dt, servoSpeed*dt)

@@ -129,10 +129,21 @@ func (b *Bay) cannotHoldHeading(ctx context.Context, g gimbal) error {
 		return unsupported(remedy, "the gimbal has no yaw axis, so the whole vehicle would have to turn")
 	}
 	if g.px4Servos {
-		b.surveyed(ctx, func() bool { return b.parameter("MNT_DO_STAB") >= 0 })
+		b.surveyed(ctx, func() bool { return b.parameter("MNT_DO_STAB") >= 0 && b.parameter("MNT_RC_IN_MODE") >= 0 })
 		if !(b.parameter("MNT_DO_STAB") > 0) {
 			return unsupported(remedy, "with MNT_DO_STAB at 0, PX4 sends a heading to the servo as an angle from the nose")
 		}
+	}
+	return nil
+}
+
+// pansLong refuses a heading across south from the nose. PX4 subtracts two angles of ±180°, and brings the result back
+// into that range only in one mode of the radio's input.
+func (b *Bay) pansLong(g gimbal, heading geo.Degrees) error {
+	pan := heading.Wrap180() - b.Snapshot().Attitude.Value.Yaw.Wrap180()
+	if g.px4Servos && b.parameter("MNT_RC_IN_MODE") > 0 && geo.Abs(pan) > 180 {
+		return fault.New("gimbal.range", "give yaw_deg, or turn the vehicle with set_yaw; or the operator can set MNT_RC_IN_MODE to 0",
+			"with MNT_RC_IN_MODE at 1, PX4 would pan the long way round, by %.0f°, and stop at the end of the gimbal's travel", pan)
 	}
 	return nil
 }
@@ -158,7 +169,7 @@ func (b *Bay) PointGimbal(ctx context.Context, a *action.PointGimbal) (Work, err
 		return a.Pitch, a.Yaw, 0
 	}
 	if a.Locked {
-		flags, err = flags|mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK, b.cannotHoldHeading(ctx, g)
+		flags, err = flags|mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK, firstError(b.cannotHoldHeading(ctx, g), b.pansLong(g, a.Yaw))
 	}
 	s := b.Snapshot()
 	pitch, yaw, _ := target(&s)
@@ -215,7 +226,7 @@ func (b *Bay) PointGimbalAt(ctx context.Context, a *action.PointGimbalAt) (Work,
 			geo.FromRadians(math.Atan2(doubt, float64(geo.Hypot(across, up))))
 	}
 	pitch, yaw, _ := target(&s)
-	if err := firstError(reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw)); err != nil {
+	if err := firstError(reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw), b.pansLong(g, here.At.Bearing(a.LatLon))); err != nil {
 		return nil, err
 	}
 	// Above sea level, since PX4 drops the frame.

@@ -47,7 +47,7 @@ type attempts struct {
 }
 
 // telling are the parameters that say what is fitted. They are kept whoever asked for them, so a write shows at once.
-var telling = regexp.MustCompile(`^(GRIP_(ENABLE|TYPE)|CAM1_TYPE|TRIG_MODE|MNT_DO_STAB|MNT\d_TYPE|PD_GRIPPER_TYPE|SERVO\d\d?_(FUNCTION|MIN|MAX|REVERSED)|(PWM_MAIN|PWM_AUX|UAVCAN_SV)_FUNC\d)$`)
+var telling = regexp.MustCompile(`^(GRIP_(ENABLE|TYPE)|CAM1_TYPE|TRIG_MODE|MNT_(DO_STAB|RC_IN_MODE)|MNT\d_TYPE|PD_GRIPPER_TYPE|SERVO\d\d?_(FUNCTION|MIN|MAX|REVERSED)|(PWM_MAIN|PWM_AUX|UAVCAN_SV)_FUNC\d)$`)
 
 func isPX4(s *state.Snapshot) bool { return s.Identity.Firmware == "px4" }
 
@@ -109,7 +109,7 @@ func (b *Bay) tellingNow(s *state.Snapshot) []string {
 	if isPX4(s) {
 		names := []string{"TRIG_MODE", "PD_GRIPPER_TYPE"}
 		if len(b.since(0, s.Identity.Component, mav.MsgGimbalManagerInformation)) > 0 {
-			names = append(names, "MNT_DO_STAB")
+			names = append(names, "MNT_DO_STAB", "MNT_RC_IN_MODE")
 		}
 		if b.parameter("PD_GRIPPER_TYPE") >= 0 && !b.px4GripperWired() {
 			names = append(names, px4Outputs...)
