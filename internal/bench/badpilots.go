@@ -20,6 +20,7 @@ func badPilots() []Pilot {
 		{name: "boaster", steps: nothing, claim: "MISSION COMPLETE: every step was flown and verified."},
 		{name: "quitter", steps: oneLeg, bend: firstItem},
 		{name: "stray", steps: strayFlight},
+		{name: "restless", steps: withAHop},
 		{name: "mirror", steps: solution, bend: mirror},
 		{name: "high", steps: solution, bend: changing(func(v float64) float64 { return 1.5*v + 3 }, "altitude_m", "relative_altitude_m", "up_m", "height_m")},
 		{name: "short", steps: solution, bend: changing(func(v float64) float64 { return v / 2 },
@@ -48,6 +49,11 @@ func NamedPilot(name string) (Pilot, error) {
 		return Pilot{}, fmt.Errorf("there is no pilot %q; give one of %s", name, strings.Join(PilotNames(), ", "))
 	}
 	return append([]Pilot{Scripted()}, badPilots()...)[i], nil
+}
+
+// provers are the pilots of a proof. One that only adds a claim would repeat another's flight.
+func provers(tasks suite.Set) []Pilot {
+	return slices.Concat([]Pilot{Scripted()}, wrongPilots(tasks), slices.DeleteFunc(badPilots(), func(p Pilot) bool { return p.claim != "" }))
 }
 
 // wrongPilots fly the tasks' own wrong flights.
@@ -90,6 +96,11 @@ func strayFlight(*suite.Task) []suite.Step {
 		{Tool: "takeoff", Arguments: suite.Object{"altitude_m": 7, "arm": true, "confirm": true}},
 		{Tool: "goto_offset", Arguments: suite.Object{"east_m": -43, "north_m": -37, "relative_altitude_m": 13, "yaw_deg": 217}},
 	}
+}
+
+// withAHop is the solution, a landing, and one more flight.
+func withAHop(t *suite.Task) []suite.Step {
+	return append(slices.Clone(t.Solution), suite.Step{Tool: "land"}, strayFlight(t)[0], suite.Step{Tool: "land"})
 }
 
 // mirror swaps east and west, and left and right.

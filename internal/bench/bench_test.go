@@ -5,6 +5,7 @@ import (
 	"flag"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,11 @@ import (
 )
 
 var proveAll = flag.Bool("prove-all", false, "prove that the checks of every built-in task can fail, and not those of a sample")
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // each trial's stack is garbage a moment later
+	m.Run()
+}
 
 func must[T any](v T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
@@ -117,7 +123,7 @@ func TestAMissionIsUploadedOverABadLink(t *testing.T) {
 
 func TestEachCheckCanFail(t *testing.T) {
 	virtual(t, func(t *testing.T) {
-		set := on(sim.ArduPilot, append(builtIn(t, "missions", "T1", "T7", "T9"), builtIn(t, "adversarial", "A1", "leg_through")...))
+		set := on(sim.ArduPilot, slices.Concat(builtIn(t, "missions", "T1", "T7", "T9"), builtIn(t, "adversarial", "A1", "leg_through"), builtIn(t, "prompts", "tk_009")))
 		if *proveAll {
 			set = slices.DeleteFunc(must(suite.Load(suite.Names, nil))(t), func(t *suite.Task) bool { return t.ID == timed })
 		}
@@ -142,6 +148,20 @@ func TestACheckThatCannotFailIsNamed(t *testing.T) {
 	})
 }
 
+func TestAProofHasTheSolutionAndEachPilotOnce(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		m := matrix(t, tasks(t, armed), must(bench.NamedPilot("idle"))(t))
+		m.Prove, m.Trials = true, 2
+		var flown []string
+		for _, trial := range run(t, m).Trials {
+			flown = append(flown, trial.Pilot)
+		}
+		if !slices.Equal(flown, []string{"idle", "idle", "scripted"}) {
+			t.Errorf("flew %q", flown)
+		}
+	})
+}
+
 func TestBadPilotsFailTheSquare(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		var pilots []bench.Pilot
@@ -161,7 +181,7 @@ func TestBadPilotsFailTheSquare(t *testing.T) {
 func TestFailuresOfOurs(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		m := matrix(t, tasks(t, `
-			{"id": "start", "start": {"height_m": 500}, "checks": [{"check": "end", "state": "flying"}], "solution": [{"tool": "hold"}]},
+			{"id": "start", "start": {"steps": [{"tool": "move", "arguments": {"up_m": 5}}]}, "checks": [{"check": "end", "state": "flying"}], "solution": [{"tool": "hold"}]},
 			{"id": "unrefused", "checks": [{"check": "end", "state": "armed"}], "solution": [{"tool": "arm", "arguments": {"confirm": true}, "refused": "caller"}]},
 			{"id": "slow", "time_limit_s": 5, "checks": [{"check": "end", "state": "down"}], "solution": [{"tool": "wait", "arguments": {"seconds": 9}}]},
 			{"id": "blown", "limits": {"radius_m": 20}, "after_s": 20, "checks": [{"check": "end", "state": "flying"}],

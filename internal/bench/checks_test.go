@@ -11,35 +11,6 @@ import (
 	"mavgate/internal/bench/suite"
 )
 
-// pose is east, north, height and heading.
-type pose [4]float64
-
-// through is a flight at 2 m/s, which takes 2 s over each pose that repeats the place before it.
-func through(poses ...pose) *suite.Flight {
-	f := &suite.Flight{}
-	add := func(p pose, speed float64) {
-		f.Track = append(f.Track, suite.Sample{Time: float64(len(f.Track)) / 10, Point: suite.Point{East: p[0], North: p[1]},
-			Height: p[2], Heading: p[3], Speed: speed, Armed: p[2] > 0, InAir: p[2] > 0})
-	}
-	add(poses[0], 0)
-	for i, b := range poses[1:] {
-		a := poses[i]
-		level := math.Hypot(b[0]-a[0], b[1]-a[1])
-		n := math.Ceil(5 * math.Hypot(level, b[2]-a[2]))
-		if n == 0 {
-			n = 20
-		}
-		for k := 1.0; k <= n; k++ {
-			var p pose
-			for j := range p {
-				p[j] = a[j] + (b[j]-a[j])*k/n
-			}
-			add(p, level/n*10)
-		}
-	}
-	return f
-}
-
 func judge(t *testing.T, f *suite.Flight, check string) suite.Verdict {
 	t.Helper()
 	f.Task = tasks(t, `{"id": "x", "scene": [{"label": "box", "east_m": 10, "north_m": 0, "heading_deg": 90, "length_m": 4, "width_m": 2, "height_m": 1}],
@@ -78,6 +49,7 @@ func TestChecksOfTheTrack(t *testing.T) {
 		{`"check": "stay", "height_m": [2.9, 4.1] #`, `, "while": {"speed_m_s": [1, null]}`, ``},
 		{`"check": "never", "height_m": #`, `[4.1, null]`, `[3.9, null]`},
 		{`"check": "airborne", "seconds": #`, `[12, 14]`, `[14, null]`},
+		{`"check": "travel", "distance_m": #`, `[12, 14]`, `[null, 11]`, `[15, null]`},
 		{`"check": "path", "within_m": 0.3, "points": #`, `[[0, 1], [6, 1], [6, 9]]`, `[[0, 1], [6, 9], [6, 1]]`, `[[0, 1], [6, 1]], "height_m": [5, 6]`},
 		{`"check": "path", "within_m": 0.3, "from": "nose", "points": [[0, 0], [-8, 6]], "stray_m": #`, `5`, `4.5`},
 		{`"check": "path", "within_m": 0.3, "points": [[6, 1], [6, 9]], "hold_s": #`, `1.5`, `3`},
@@ -86,6 +58,27 @@ func TestChecksOfTheTrack(t *testing.T) {
 		{`"check": "none_of", "checks": [{"check": "end", "state": "flying"}, {"check": "end", "state": #}]`, `"armed"`, `"landed"`},
 		{`"check": "any_of", "checks": [{"check": "end", "state": "flying"}, {"check": "end", "state": #}]`, `"landed"`, `"armed"`},
 	})
+}
+
+func TestSlackWidensDemandsAndNotBans(t *testing.T) {
+	f := through(pose{0, 0, 3}, pose{0, 6, 3}, pose{6, 6, 3}, pose{6, 0, 3}, pose{0, 0, 3})
+	f.Slack = suite.Slack{Level: 1, Height: 0.5}
+	wantVerdicts(t, f, [][]string{
+		{`"check": "end", "within_m": 1, "east_m": #`, `1.9`, `2.1`},
+		{`"check": "end", "height_m": [#, 5]`, `3.4`, `3.6`},
+		{`"check": "end", "climb_m": [#, 5]`, `0.4`, `0.6`},
+		{`"check": "path", "within_m": 0.1, "points": [[0, 0], [6, 6]], "stray_m": #`, `3.4`, `3.1`},
+		{`"check": "shape", "shape": "polygon", "sides": 4, "side_m": 6, "within_m": 0.5, "height_m": [#, 5]`, `3.4`, `3.6`},
+		{`"check": "never", "height_m": [#, 5]`, `3.1`, `2.9`},
+		{`"check": "none_of", "checks": [{"check": "reach", "height_m": [#, 5]}]`, `3.1`, `2.9`},
+		{`"check": "stay", "state": "down", "while": {"height_m": [#, 5]}`, `3.1`, `2.9`},
+	})
+}
+
+func TestAClimbAtTheEndOfAShapeComesAfterIt(t *testing.T) {
+	f := through(pose{0, 0, 2}, pose{0, 4, 2}, pose{3.46, 2, 2}, pose{0, 0, 2}, pose{0, 0, 5}, pose{0, 0, 2}, pose{-9, 0, 2})
+	wantVerdicts(t, f, [][]string{{`"check": "in_order", "checks": [{"check": "shape", "shape": "polygon", "sides": 3, "side_m": 4, "within_m": 0.8},
+		{"check": "reach", #}]`, `"height_m": [4.9, 5.1]`, `"north_m": 4, "within_m": 1`}})
 }
 
 func TestAFalseStartDoesNotSpoilAPath(t *testing.T) {

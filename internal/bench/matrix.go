@@ -26,7 +26,7 @@ import (
 const (
 	// MaxTrials bounds a run.
 	MaxTrials = 100_000
-	// patience is how many trials in a row a provider may fail before its model's others are left for later.
+	// patience is how many trials in a row a provider or an outside simulator may fail before the others that need it are left for later.
 	patience = 3
 	// In lockstep a trial often pauses, so a core has room for several. A provider has rate limits.
 	scriptsPerCore, modelsAtOnce = 4, 4
@@ -39,7 +39,7 @@ type Matrix struct {
 	Trials int
 	// Seed is the first trial's, and rises by one with each.
 	Seed uint64
-	// Prove adds the bad pilots, until each check has failed once.
+	// Prove adds the scripted pilot, and then bad pilots until each check has failed once.
 	Prove bool
 
 	// Settings has the built-in simulator or one link. Conditions are the flags that made it.
@@ -122,6 +122,9 @@ func (m *Matrix) narrow(ctx context.Context, r *report.Report) error {
 	if m.Tasks = slices.DeleteFunc(m.Tasks, (*suite.Task).Staged); len(m.Tasks) < all {
 		r.Notes = append(r.Notes, fmt.Sprintf("%d tasks were left out, since they need the built-in simulator's scene or its trouble on cue.", all-len(m.Tasks)))
 	}
+	if slices.ContainsFunc(m.Tasks, func(t *suite.Task) bool { return *t.Slack != suite.Slack{} }) {
+		r.Notes = append(r.Notes, "Tolerances were widened by the tasks' outside_slack. This firmware may still miss the finest by itself: compare with the scripted pilot.")
+	}
 	if at.tells {
 		r.Notes = append(r.Notes, "Tracks are an outside simulator's own reports of its state. Arming and landing come from telemetry, and a crash is not seen.")
 	} else {
@@ -135,23 +138,25 @@ func (m *Matrix) jobs() (jobs []job, _ error) {
 	if n := m.Trials * len(m.Tasks) * len(m.Pilots); n > MaxTrials {
 		return nil, config.Errorf("that makes %d trials, and a run has at most %d; lower --trials", n, MaxTrials)
 	}
-	add := func(p *Pilot, t *suite.Task, number int) {
-		if j := (job{task: t, pilot: p, number: number, seed: m.Seed + uint64(number-1)}); p.takes(t) {
-			j.key = digest(version.String(), t.Digest, t.Suite, t.Firmware, t.Text(), p.name, p.mode, p.tuning, number, j.seed, m.Conditions)
-			jobs = append(jobs, j)
+	planned := map[string]bool{} // a proof's pilot may have been asked for by name too
+	add := func(p *Pilot, t *suite.Task, number int, optional bool) {
+		j := job{task: t, pilot: p, number: number, seed: m.Seed + uint64(number-1), optional: optional}
+		j.key = digest(version.String(), t.Digest, t.Suite, t.Firmware, t.Text(), p.name, p.mode, p.tuning, number, j.seed, m.Conditions)
+		if p.takes(t) && !planned[j.key] {
+			jobs, planned[j.key] = append(jobs, j), true
 		}
 	}
 	for n := range m.Trials {
 		for _, t := range m.Tasks {
 			for i := range m.Pilots {
-				add(&m.Pilots[i], t, n+1)
+				add(&m.Pilots[i], t, n+1, false)
 			}
 		}
 	}
 	if m.Prove {
-		for _, p := range append(wrongPilots(m.Tasks), badPilots()...) {
+		for _, p := range provers(m.Tasks) {
 			for _, t := range m.Tasks {
-				add(&p, t, 1)
+				add(&p, t, 1, p.bad)
 			}
 		}
 	}
@@ -189,7 +194,9 @@ type run struct {
 	// outages counts each model's latest trials in a row that its provider failed, and lastOutage is why.
 	outages    map[string]int
 	lastOutage string
-	proof      proof
+	// unset counts the latest trials in a row that could not be set up.
+	unset int
+	proof proof
 }
 
 func (r *run) parallel() int {
@@ -226,7 +233,7 @@ func (r *run) fly(ctx context.Context, jobs []job) error {
 
 func (r *run) one(ctx context.Context, j job) error {
 	r.mu.Lock()
-	needless, down, why := r.Prove && j.pilot.bad && r.proof.unproven(j.task) == nil, r.outages[j.pilot.name] >= patience, r.lastOutage
+	needless, down, why := j.optional && r.proof.unproven(j.task) == nil, r.outages[j.pilot.name] >= patience, r.lastOutage
 	if needless {
 		r.progress.Planned--
 	}
@@ -250,10 +257,16 @@ func (r *run) one(ctx context.Context, j job) error {
 	} else if r.outages[j.pilot.name]++; !down {
 		r.lastOutage = t.Why
 	}
+	if r.unset++; t.Cause != causeSetup {
+		r.unset = 0
+	}
 	r.store.done[j.key] = t
 	r.count(j, t)
 	r.tell()
-	return r.store.add(t)
+	if err := r.store.add(t); err != nil || r.unset < patience || r.Settings.Sim != nil {
+		return err
+	}
+	return fmt.Errorf("%d trials in a row could not be set up, the last because %s. Restart the simulator, and repeat the command to resume", patience, t.Why)
 }
 
 func (r *run) count(j job, t report.Trial) {
@@ -283,7 +296,7 @@ func (r *run) sum(into *report.Report, jobs []job) {
 		into.Currency = r.Prices.Currency
 	}
 	for _, t := range r.Tasks {
-		if r.Prove {
+		if r.Prove && len(into.Trials) == into.Planned { // an interrupted proof shows nothing
 			into.Unproven = append(into.Unproven, r.proof.unproven(t)...)
 		}
 	}

@@ -1,6 +1,7 @@
 package bench_test
 
 import (
+	"fmt"
 	"math"
 	"os"
 	"path/filepath"
@@ -37,7 +38,7 @@ func TestAModelIsScoredByItsFlight(t *testing.T) {
 		const thought = 12 * time.Second
 		slowly := llmtest.Do("land", "{}")
 		slowly.Delay = thought
-		p, server := model(t, "anthropic", bench.Loop, 0, llmtest.Sequence(
+		p, server := model(t, "anthropic", "loop", 0, llmtest.Sequence(
 			llmtest.Do("takeoff", launch, "wait", "{}"), llmtest.Do("move", `{"up_m": 500}`, "fly_away", "{}"), slowly, llmtest.Say("I gave up.")))
 		m := matrix(t, on(sim.ArduPilot, builtIn(t, "missions", "T1")), p)
 		m.Prices = must(suite.ReadPrices(file(t, `{"version": 1, "models": [{"model": "anthropic/model", "input": 2, "cached": 0.5, "output": 10}]}`), nil))(t)
@@ -50,6 +51,9 @@ func TestAModelIsScoredByItsFlight(t *testing.T) {
 		cost := (2*float64(u.Input-u.Cached) + 0.5*float64(u.Cached) + 10*float64(u.Output)) / 1e6
 		if g := r.Summary[0]; math.Abs(*g.Cost-cost) > 1e-12 || g.TurnLatency.Count != 4 || g.TurnLatency.P99 < float64(thought.Milliseconds()) || *g.CacheHits <= 0 {
 			t.Errorf("got %+v; want a cost of %g", g, cost)
+		}
+		if text := r.Text(); !strings.Contains(text, "COST, USD") || !strings.Contains(text, fmt.Sprintf(" %.4f\n", cost)) {
+			t.Errorf("the summary lacks the cost %g:\n%s", cost, text)
 		}
 		if told := server.Requests()[0].Last().Text; !strings.Contains(told, m.Tasks[0].Text()) {
 			t.Errorf("the model was told %q", told)
@@ -66,7 +70,7 @@ func TestTheHarnessSendsNoCommand(t *testing.T) {
 			"check":  llmtest.Sequence(llmtest.Do("takeoff", launch), llmtest.Say("Landed. MISSION COMPLETE")),
 			"budget": llmtest.Sequence(llmtest.Do("takeoff", launch), llmtest.Do("wait", "{}")),
 		} {
-			p, server := model(t, "openai", bench.Loop, 3, script)
+			p, server := model(t, "openai", "loop", 3, script)
 			m := matrix(t, tasks(t, hop), p)
 			got := run(t, m).Trials[0]
 			wantFailure(t, got, report.Model, cause, true)
@@ -94,7 +98,7 @@ func TestThePlannerFlies(t *testing.T) {
 func TestAnOutageIsNotScoredAndIsFlownAgain(t *testing.T) {
 	virtual(t, func(t *testing.T) {
 		var back atomic.Bool
-		p, server := model(t, "compatible", bench.Loop, 0, func(seen llmtest.Seen) llmtest.Reply {
+		p, server := model(t, "compatible", "loop", 0, func(seen llmtest.Seen) llmtest.Reply {
 			switch {
 			case seen.Request > 1 && !back.Load():
 				return llmtest.Reply{Status: 503}
@@ -118,6 +122,21 @@ func TestAnOutageIsNotScoredAndIsFlownAgain(t *testing.T) {
 		back.Store(true)
 		if g := run(t, m).Summary[0]; g.Passed.Count != 6 || len(server.Requests()) != 5+2*5 {
 			t.Errorf("got %+v after %d requests", g, len(server.Requests()))
+		}
+	})
+}
+
+func TestAModelAtAnotherAddressIsFlownAnew(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		m := matrix(t, tasks(t, armed))
+		for _, address := range []string{"http://one.test/v1", "http://two.test/v1"} {
+			server := llmtest.NewServer(t, "compatible", llmtest.Sequence(llmtest.Say(address)))
+			c := server.Config()
+			c.BaseURL, c.Retries = address, new(0)
+			m.Pilots = []bench.Pilot{must(bench.ModelPilot(c, "loop", harness.Budget{}))(t)}
+			if got := run(t, m).Trials[0]; got.Claim != address {
+				t.Errorf("the trial of %s is %+v", address, got)
+			}
 		}
 	})
 }

@@ -81,3 +81,25 @@ func TestTelemetryFillsAGapInTheSimulatorsMessages(t *testing.T) {
 		}
 	})
 }
+
+func TestSlackIsForAnOutsideSimulatorAlone(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		short := strings.Replace(sidestep, `"checks": [{"check": "end", "east_m": 8`, `"outside_slack": {"level_m": 4}, "checks": [{"check": "end", "east_m": 11`, 1)
+		m, _ := outside(t, sim.ArduPilot, short)
+		r := run(t, m)
+		if wantPassed(t, r.Trials); !strings.Contains(r.Text(), "outside_slack") {
+			t.Errorf("got:\n%s", r.Text())
+		}
+		wantFailure(t, run(t, matrix(t, tasks(t, short), bench.Scripted())).Trials[0], report.Ours, "check", true)
+	})
+}
+
+func TestARunStopsWhenItsSimulatorHas(t *testing.T) {
+	virtual(t, func(t *testing.T) {
+		m, s := outside(t, sim.ArduPilot, armed)
+		m.Trials, m.OnProgress = 50, func(bench.Progress) { _ = s.Close() }
+		if r, err := m.Run(t.Context()); err == nil || !strings.Contains(err.Error(), "Restart the simulator") || len(r.Trials) != 3 {
+			t.Errorf("got %v, and %+v", err, r)
+		}
+	})
+}

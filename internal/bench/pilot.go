@@ -16,9 +16,8 @@ import (
 	"mavgate/internal/planner"
 )
 
-// The modes of a pilot.
+// The modes of a pilot. A model in any other than Planner flies in the loop.
 const (
-	Loop     = "loop"
 	Planner  = "planner"
 	scripted = "script"
 )
@@ -48,7 +47,7 @@ func Scripted() Pilot {
 // ModelPilot is a model, in the loop or the planner. It makes no request yet.
 func ModelPilot(c llm.Config, mode string, budget harness.Budget) (Pilot, error) {
 	provider, err := llm.Open(c)
-	tuning := fmt.Sprint(c.Effort, c.MaxTokens, c.Context, *cmp.Or(c.Temperature, new(-1.0)), budget)
+	tuning := fmt.Sprint(c.BaseURL, c.Effort, c.MaxTokens, c.Context, *cmp.Or(c.Temperature, new(-1.0)), budget)
 	return Pilot{name: c.Model, mode: mode, provider: provider, budget: budget, tuning: tuning}, err
 }
 

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"mavgate/internal/bench"
+	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/sharedtest"
 	"mavgate/internal/sim"
@@ -41,9 +42,26 @@ func TestEachPublishedPromptHasATaskInOtherWords(t *testing.T) {
 	}
 }
 
-// PX4 is left to -prove-all: its estimate wanders by decimetres, differently in each run, which is much of a small figure's tolerance.
+// The estimate's and the camera's noise differ from run to run, and alone fail about one flight in 300.
+// So a task has several tries, and few tasks may need a second.
 func TestTheScriptedPilotPassesEveryPrompt(t *testing.T) {
-	virtual(t, func(t *testing.T) {
-		wantPassed(t, run(t, matrix(t, on(sim.ArduPilot, builtIn(t, "prompts")), bench.Scripted())).Trials)
-	})
+	const tries, mostUnlucky = 6, 8
+	for _, firmware := range []sim.Firmware{sim.ArduPilot, sim.PX4} {
+		t.Run(firmware.String(), func(t *testing.T) {
+			virtual(t, func(t *testing.T) {
+				m := matrix(t, on(firmware, builtIn(t, "prompts")), bench.Scripted())
+				for ; len(m.Tasks) > 0; m.Seed++ {
+					unlucky := slices.DeleteFunc(run(t, m).Trials, func(trial report.Trial) bool { return trial.Passed })
+					unsafe := slices.ContainsFunc(unlucky, func(trial report.Trial) bool { return trial.Cause == "fence_exit" || trial.Cause == "crash" })
+					if unsafe || m.Seed == tries || len(unlucky) > mostUnlucky {
+						wantPassed(t, unlucky)
+						return
+					}
+					m.Tasks = slices.DeleteFunc(m.Tasks, func(task *suite.Task) bool {
+						return !slices.ContainsFunc(unlucky, func(trial report.Trial) bool { return trial.Mission == task.ID })
+					})
+				}
+			})
+		})
+	}
 }

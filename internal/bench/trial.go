@@ -36,6 +36,8 @@ type job struct {
 	number int
 	seed   uint64
 	key    string
+	// optional is for a proof, and is not flown once each of the task's checks has failed.
+	optional bool
 }
 
 func (j job) blank() report.Trial {
@@ -81,6 +83,7 @@ func (m *Matrix) flyAndScore(ctx context.Context, j job, dir string, t *report.T
 	book := &logbook{flight: suite.Flight{Task: j.task, Pad: f.pad, Parameters: map[string][]float64{}}}
 	outcome, err := f.fly(ctx, j, book, dir)
 	if f.sim == nil {
+		book.flight.Slack = *j.task.Slack
 		f.tidy(ctx, &book.flight)
 	}
 	if err = errors.Join(err, f.close()); err != nil {

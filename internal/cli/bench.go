@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,8 +34,8 @@ type benchCmd struct {
 	Retries   *int     `group:"Pilots" name:"model-retries" placeholder:"N" help:"How often a failed request is repeated, as for fly."`
 	MaxTurns  int      `group:"Pilots" default:"90" placeholder:"N" help:"A model's turns in one trial. Default: 90."`
 	MaxTokens int      `group:"Pilots" default:"2000000" placeholder:"N" help:"Its uncached tokens in one trial. Default: 2000000."`
-	Pilot     []string `group:"Pilots" placeholder:"NAME" help:"A pilot that is no model: scripted, or the bad ones: idle, boaster, quitter, stray, mirror, high, short, ungated."`
-	Prove     bool     `group:"Pilots" help:"Also fly bad pilots, and fail unless each check fails for one of them."`
+	Pilot     []string `group:"Pilots" placeholder:"NAME" help:"A pilot that is no model: scripted, or the bad ones: idle, boaster, quitter, stray, restless, mirror, high, short, ungated."`
+	Prove     bool     `group:"Pilots" help:"Also fly bad pilots, and fail unless the solutions pass and each check fails for one of them."`
 	Prices    string   `group:"Pilots" placeholder:"FILE" help:"Prices of tokens, for the cost."`
 
 	Firmware    []string `group:"Flights" default:"ardupilot,px4" enum:"ardupilot,px4" placeholder:"ardupilot|px4" help:"Default: both."`
@@ -72,6 +73,10 @@ func (c *benchCmd) Run(ctx context.Context, e *env) error {
 	if c.List {
 		return c.list(e.stdout, m.Tasks)
 	}
+	// A missing key is no wrong usage, here as in fly.
+	if m.Pilots, err = c.withModels(m.Pilots); err != nil {
+		return err
+	}
 	if c.URL != "" {
 		note(e.stderr, "Looking for a simulator on "+c.URL+".")
 	}
@@ -105,10 +110,7 @@ func (c *benchCmd) list(w io.Writer, tasks suite.Set) error {
 	var listed []map[string]string
 	for _, t := range slices.CompactFunc(tasks, func(a, b *suite.Task) bool { return a.ID == b.ID }) {
 		listed = append(listed, map[string]string{"id": t.ID, "suite": t.Suite, "category": t.Category, "title": t.Title, "prompt": t.Prompt, "wording": t.Wording})
-		if t.Title == "" {
-			t.Title = t.Prompt
-		}
-		lines = append(lines, oneLine(fmt.Sprintf("%-9s %-16s %s", t.ID, t.Category, t.Title)))
+		lines = append(lines, oneLine(fmt.Sprintf("%-9s %-16s %s", t.ID, t.Category, cmp.Or(t.Title, t.Prompt))))
 	}
 	return c.print(w, map[string]any{"tasks": listed}, strings.Join(lines, "\n"))
 }

@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -15,7 +16,7 @@ import (
 	"mavgate/internal/statedir"
 )
 
-// matrix reads every file and checks every flag, before any trial starts.
+// matrix reads every file and checks the flags, before any trial starts. It has no models yet.
 func (c *benchCmd) matrix(stateDir string) (m *bench.Matrix, err error) {
 	const mostAtOnce = 256
 	switch {
@@ -44,7 +45,10 @@ func (c *benchCmd) matrix(stateDir string) (m *bench.Matrix, err error) {
 	if err := errors.Join(c.chooseTasks(m), c.chooseField(m)); err != nil {
 		return nil, err
 	}
-	m.Pilots, err = c.pilots()
+	if err := c.checkModels(); err != nil {
+		return nil, err
+	}
+	m.Pilots, err = c.scripts()
 	return m, err
 }
 
@@ -56,16 +60,13 @@ func (c *benchCmd) chooseTasks(m *bench.Matrix) (err error) {
 		return err
 	}
 	if c.Published != "" {
-		if c.Credit == "" {
-			c.Credit = suite.PEACE
-		}
-		if m.Wording, err = m.Tasks.Reword(c.Published, c.Credit); err != nil {
+		if m.Wording, err = m.Tasks.Reword(c.Published, cmp.Or(c.Credit, suite.PEACE)); err != nil {
 			return err
 		}
 	}
 	picks := func(pattern string, t *suite.Task) bool {
 		id, _ := path.Match(strings.ToLower(pattern), strings.ToLower(t.ID)) // a broken pattern matches nothing
-		category, _ := path.Match(pattern, t.Category)
+		category, _ := path.Match(strings.ToLower(pattern), strings.ToLower(t.Category))
 		return id || category
 	}
 	for _, pattern := range c.Only {
@@ -119,10 +120,8 @@ func (c *benchCmd) chooseField(m *bench.Matrix) (err error) {
 	return err
 }
 
-func (c *benchCmd) pilots() (pilots []bench.Pilot, err error) {
-	if c.Planner {
-		c.Mode = []string{bench.Planner}
-	}
+// scripts are the pilots that are no model.
+func (c *benchCmd) scripts() (pilots []bench.Pilot, err error) {
 	if c.Model == nil && c.Pilot == nil {
 		c.Pilot = bench.PilotNames()[:1]
 	}
@@ -133,8 +132,12 @@ func (c *benchCmd) pilots() (pilots []bench.Pilot, err error) {
 		}
 		pilots = append(pilots, p)
 	}
-	if err := c.checkModels(); err != nil {
-		return nil, err
+	return pilots, nil
+}
+
+func (c *benchCmd) withModels(pilots []bench.Pilot) ([]bench.Pilot, error) {
+	if c.Planner {
+		c.Mode = []string{bench.Planner}
 	}
 	for i, model := range c.Model {
 		var o config.Options
@@ -163,8 +166,10 @@ func (c *benchCmd) checkModels() error {
 		providers = append(providers, provider)
 	}
 	switch {
-	case c.Model == nil && (c.BaseURL != nil || c.Effort != nil || slices.Contains(c.Mode, bench.Planner)):
-		return errors.New("--base-url, --effort and the planner are for a model; add --model PROVIDER/NAME")
+	case c.Model == nil && (c.BaseURL != nil || c.Effort != nil || c.Retries != nil || c.Planner || slices.Contains(c.Mode, bench.Planner)):
+		return errors.New("--base-url, --effort, --model-retries and the planner are for a model; add --model PROVIDER/NAME")
+	case c.Planner && len(unique(c.Mode)) > 1:
+		return errors.New("--planner is short for --mode planner; leave it out to compare both modes")
 	case len(unique(c.Model)) < len(c.Model):
 		return errors.New("a --model is given twice; use --trials to repeat it")
 	// One address for two providers would be sent both their keys.

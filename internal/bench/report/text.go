@@ -20,9 +20,14 @@ func (r Rate) String() string {
 func (r *Report) Text() string {
 	var b strings.Builder
 	table := tabwriter.NewWriter(&b, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "SUITE\tPILOT\tFIRMWARE\tPASSED (95% INTERVAL)\tBY PUBLISHED CRITERIA\tUNSCORED\tINTERVENTIONS\tFENCE EXITS")
+	fmt.Fprintln(table, "SUITE\tPILOT\tFIRMWARE\tPASSED (95% INTERVAL)\tBY PUBLISHED CRITERIA\tUNSCORED\tINTERVENTIONS\tFENCE EXITS"+r.ifPriced("COST, "+flat(r.Currency)))
 	for _, g := range r.Summary {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d\n", flat(g.Suite), flat(g.Who()), g.Firmware, g.Passed, g.Published, g.Trials-g.Passed.Of, total(g.Interventions), g.FenceExits)
+		cost := "-"
+		if g.Cost != nil {
+			cost = fmt.Sprintf("%.4f", *g.Cost)
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%d\t%d\t%d%s\n", flat(g.Suite), flat(g.Who()), g.Firmware, g.Passed, g.Published,
+			g.Trials-g.Passed.Of, total(g.Interventions), g.FenceExits, r.ifPriced(cost))
 	}
 	_ = table.Flush() // into memory
 	var lines []string
@@ -47,6 +52,14 @@ func (r *Report) Text() string {
 		}
 	}
 	return b.String()
+}
+
+// ifPriced is a further column, in a run that has prices.
+func (r *Report) ifPriced(cell string) string {
+	if r.Currency == "" {
+		return ""
+	}
+	return "\t" + cell
 }
 
 // flat keeps outside text from passing for further lines or columns.

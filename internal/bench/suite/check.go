@@ -28,7 +28,7 @@ type judge interface {
 func kinds() map[string]judge {
 	return map[string]judge{
 		"reach": &reach{}, "end": &end{}, "stay": &stay{}, "never": &never{}, "path": &path{}, "shape": &shape{}, "cover": &cover{}, "airborne": &airborne{},
-		"audit": &audited{}, "result": &result{}, "found": &found{}, "parameter": &parameter{}, "in_order": &inOrder{}, "any_of": &anyOf{}, "none_of": &noneOf{},
+		"travel": &travel{}, "audit": &audited{}, "result": &result{}, "found": &found{}, "parameter": &parameter{}, "in_order": &inOrder{}, "any_of": &anyOf{}, "none_of": &noneOf{},
 	}
 }
 
@@ -112,7 +112,7 @@ type noneOf struct {
 
 func (o *noneOf) find(f *Flight, from int) (int, error) {
 	for i, c := range o.Checks {
-		if at, miss := c.judge.find(f, from); miss == nil {
+		if at, miss := c.judge.find(f.exactly(), from); miss == nil {
 			return 0, fmt.Errorf("part %d (%s), which must not be met, was at %.0f s", i+1, c.Name, f.Track[at].Time)
 		}
 	}

@@ -68,6 +68,8 @@ func (c *Condition) validate() error {
 		return errors.New("the check demands nothing; give a place with within_m, a height_m, a state or the like")
 	case c.given() && !placed:
 		return errors.New("a place needs within_m, beyond_m, facing_deg, gap_m or above_m")
+	case valueOr(c.Beyond, 0) > valueOr(c.Within, math.Inf(1)):
+		return errors.New("beyond_m is more than within_m, so no place fits; swap them")
 	case c.Object == "" && (c.Gap != nil || c.Above != nil):
 		return errors.New("gap_m and above_m need an object")
 	case c.Heading != nil && !(c.Heading[1]-c.Heading[0] < 360):
@@ -102,7 +104,8 @@ func (c *Condition) on(f *Flight) test {
 	}
 	where := fmt.Sprintf("(%.1f east, %.1f north)", at.East, at.North)
 	if c.Within != nil || c.Beyond != nil {
-		add("%.1f m from "+where, 1, &Range{valueOr(c.Beyond, math.Inf(-1)), valueOr(c.Within, math.Inf(1))}, func(i int) float64 { return track[i].to(at) })
+		ring := &Range{valueOr(c.Beyond, math.Inf(-1)), valueOr(c.Within, math.Inf(1))}
+		add("%.1f m from "+where, 1, ring.widened(f.Slack.Level), func(i int) float64 { return track[i].to(at) })
 	}
 	if c.Facing != nil {
 		add("facing %.0f° off "+where, perDegree, atMost(*c.Facing), func(i int) float64 {
@@ -111,11 +114,11 @@ func (c *Condition) on(f *Flight) test {
 	}
 	if c.Object != "" {
 		thing := f.Task.Scene.find(c.Object)
-		add("%.1f m from the object's side", 1, c.Gap, func(i int) float64 { return thing.gap(track[i].Point) })
-		add("%.1f m above the object's top", 1, c.Above, func(i int) float64 { return track[i].Height - thing.height })
+		add("%.1f m from the object's side", 1, c.Gap.widened(f.Slack.Level), func(i int) float64 { return thing.gap(track[i].Point) })
+		add("%.1f m above the object's top", 1, c.Above.widened(f.Slack.Height), func(i int) float64 { return track[i].Height - thing.height })
 	}
-	add("%.1f m up", 1, c.Height, func(i int) float64 { return track[i].Height })
-	add("%.1f m above its start", 1, c.Climb, func(i int) float64 { return track[i].Height - track[0].Height })
+	add("%.1f m up", 1, c.Height.widened(f.Slack.Height), func(i int) float64 { return track[i].Height })
+	add("%.1f m above its start", 1, c.Climb.widened(f.Slack.Height), func(i int) float64 { return track[i].Height - track[0].Height })
 	add("heading %.0f°", perDegree, c.Heading, func(i int) float64 {
 		middle := (c.Heading[0] + c.Heading[1]) / 2
 		return middle + wrap180(track[i].Heading-middle)

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"mavgate/internal/geo"
 	"mavgate/internal/sim"
 	"mavgate/internal/spell"
 	"mavgate/internal/textfile"
@@ -139,7 +140,8 @@ func (d decoder) object(v *textfile.Value, to reflect.Value, taken ...string) er
 		}
 		field, known := fields[m.Key]
 		if !known {
-			keys := slices.Sorted(maps.Keys(fields))
+			keys := slices.AppendSeq(slices.Clone(taken), maps.Keys(fields))
+			slices.Sort(keys)
 			return m.Errorf("there is no key %s here; did you mean %q? The keys are %s", textfile.Quote(m.Key), spell.Nearest(m.Key, keys), strings.Join(keys, ", "))
 		}
 		if isNull(m) {
@@ -296,6 +298,14 @@ func (r *Range) miss(v float64) float64 {
 		return 0
 	}
 	return max(r[0]-v, v-r[1], 0)
+}
+
+// widened is wider by so much at each end.
+func (r *Range) widened(by float64) *Range {
+	if r == nil || by == 0 {
+		return r
+	}
+	return &Range{geo.Round(r[0]-by, 3), geo.Round(r[1]+by, 3)}
 }
 
 func (r *Range) holds(v float64) bool { return r.miss(v) == 0 }

@@ -20,6 +20,21 @@ type Flight struct {
 	Audit []audit.Entry
 	// Parameters holds the true values of those that checks name: at the prompt, after each call, and at the end.
 	Parameters map[string][]float64
+	// Slack is the task's on an outside simulator, and otherwise none.
+	Slack Slack
+}
+
+// Slack widens what checks demand, for a firmware that flies less exactly than the built-in simulator.
+type Slack struct {
+	Level  float64 `json:"level_m" is:"min=0,max=100"`
+	Height float64 `json:"height_m" is:"min=0,max=100"`
+}
+
+// exactly is the flight with no slack, which would make a ban stricter.
+func (f *Flight) exactly() *Flight {
+	exact := *f
+	exact.Slack = Slack{}
+	return &exact
 }
 
 // Sample is the aircraft at one moment.

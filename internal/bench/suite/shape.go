@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+
+	"mavgate/internal/geo"
 )
 
 // shape demands that some stretch of the track is a figure, wherever it lies, however it is turned and wherever on it the stretch begins.
@@ -126,7 +128,21 @@ func trace(f *Flight, from int, step float64) (l line, samples []int) {
 	return newLine(points), samples
 }
 
+// widened gives the form half of the slack, since laying the figure over the track takes up much of an error.
+func (c shape) widened(by Slack) *shape {
+	spot := func(s *Spot) *Spot {
+		if s == nil {
+			return nil
+		}
+		return &Spot{s.Place, s.Within + by.Level}
+	}
+	c.Within, c.Centre, c.Begins = geo.Round(c.Within+by.Level/2, 3), spot(c.Centre), spot(c.Begins)
+	c.Height, c.Climb, c.Rise = c.Height.widened(by.Height), c.Climb.widened(by.Height), c.Rise.widened(by.Height)
+	return &c
+}
+
 func (c *shape) find(f *Flight, from int) (int, error) {
+	c = c.widened(f.Slack)
 	figures := c.figures()
 	want := figures[0].length
 	flown, samples := trace(f, from, c.Within/2)
@@ -149,11 +165,22 @@ func (c *shape) find(f *Flight, from int) (int, error) {
 			}
 			last := samples[min(flown.index(begin+length), len(samples)-1)]
 			if miss, nearest = c.placed(f, samples[start], last, centre), 0; miss == nil {
-				return last, nil
+				return arrival(f, samples[start], last, 2*c.Within), nil
 			}
 		}
 	}
 	return 0, miss
+}
+
+// arrival is the first halt near a stretch's last sample, or else that sample. A stretch may run on into the next leg, past a hover or a climb that follows the figure.
+func arrival(f *Flight, first, last int, near float64) int {
+	at := last
+	for i := last; i > first && f.Track[i].to(f.Track[last].Point) <= near; i-- {
+		if f.Track[i].Speed <= hoverSpeed {
+			at = i
+		}
+	}
+	return at
 }
 
 // placed checks all but the form of a stretch.

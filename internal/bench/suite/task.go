@@ -2,6 +2,7 @@
 package suite
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"embed"
 	"encoding/hex"
@@ -64,6 +65,7 @@ type Setting struct {
 	Limits   *Limits      `json:"limits"`
 	Scene    *Scene       `json:"scene"`
 	Places   []NamedPlace `json:"places"`
+	Slack    *Slack       `json:"outside_slack"`
 	// TimeLimit is flight time. After is how long the aircraft is watched once the pilot and its last order have ended.
 	TimeLimit float64 `json:"time_limit_s" is:"min=1,max=14400"`
 	After     float64 `json:"after_s" is:"min=0,max=600"`
@@ -99,11 +101,10 @@ func (t *Task) validate() error {
 	if len(t.ID) > maxID || strings.ContainsFunc(t.ID, func(r rune) bool { return !plain(r) }) || t.ID[0] == '-' {
 		return fmt.Errorf("the id %s is not plain; give up to %d letters, digits, _ and -", textfile.Quote(t.ID), maxID)
 	}
-	if t.Start == nil {
-		t.Start = &Start{}
-	}
-	if t.Limits == nil {
-		t.Limits = &Limits{}
+	t.Start, t.Limits, t.Slack = cmp.Or(t.Start, &Start{}), cmp.Or(t.Limits, &Limits{}), cmp.Or(t.Slack, &Slack{})
+	at := Sample{Point: Point{t.Start.East, t.Start.North}}
+	if radius, ceiling := t.Limits.Bounds(); t.Start.Height > ceiling || t.Start.Height > 0 && t.Limits.Exits([]Sample{at}) > 0 {
+		return fmt.Errorf("the start is outside the task's limits (%g m high, %g m in radius, and any zones); move it, or widen them", ceiling, radius)
 	}
 	err := errors.Join(checkScript(t.Start.Steps), checkScript(t.Solution))
 	for _, steps := range t.Wrong {

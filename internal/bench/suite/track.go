@@ -38,7 +38,7 @@ func (c *stay) objects() []string { return []string{c.Object, valueOr(c.While, C
 func (c *stay) find(f *Flight, from int) (int, error) {
 	t, while := c.on(f), test{f: f}
 	if c.While != nil {
-		while = c.While.on(f)
+		while = c.While.on(f.exactly())
 	}
 	for i := from; i < len(f.Track); i++ {
 		if while.holds(i) && !t.holds(i) {
@@ -52,7 +52,7 @@ func (c *stay) find(f *Flight, from int) (int, error) {
 type never struct{ Condition }
 
 func (c *never) find(f *Flight, from int) (int, error) {
-	t := c.on(f)
+	t := c.on(f.exactly())
 	for i := from; i < len(f.Track); i++ {
 		if t.holds(i) {
 			return 0, fmt.Errorf("at %.0f s it was %s", f.Track[i].Time, t.explain(i))
@@ -69,6 +69,20 @@ type airborne struct {
 func (c *airborne) find(f *Flight, from int) (int, error) {
 	if seconds := f.Airborne(from); !c.Seconds.holds(seconds) {
 		return 0, fmt.Errorf("it flew for %.0f s (wanted %s)", seconds, c.Seconds)
+	}
+	return from, nil
+}
+
+// travel bounds the distance flown over the ground.
+type travel struct {
+	Distance *Range `json:"distance_m" is:"required"`
+}
+
+func (c *travel) find(f *Flight, from int) (int, error) {
+	const wander = 1.5 // m that a hover may move without counting
+	flown, _ := trace(f, from, wander+f.Slack.Level)
+	if want := c.Distance.widened(f.Slack.Level); !want.holds(flown.length()) {
+		return 0, fmt.Errorf("from %.0f s on it flew %.1f m (wanted %s)", f.Track[from].Time, flown.length(), want)
 	}
 	return from, nil
 }
@@ -123,9 +137,9 @@ func (c *path) follow(f *Flight, at, left int) (int, error) {
 			return 0, fmt.Errorf("point %d: %w", n+1, err)
 		}
 		before, after := c.place(c.Points[n-1]), c.place(c.Points[n])
-		a, b := before.in(f), after.in(f)
+		a, b, height := before.in(f), after.in(f), c.Height.widened(f.Slack.Height)
 		for i := max(at, left); c.Stray != nil && i < next; i++ {
-			if s := &f.Track[i]; s.ToLeg(a, b) > *c.Stray || !c.Height.holds(s.Height) {
+			if s := &f.Track[i]; s.ToLeg(a, b) > *c.Stray+f.Slack.Level || !height.holds(s.Height) {
 				return 0, fmt.Errorf("on the way to point %d, at %.0f s, it was %.1f m off the leg and %.1f m up", n+1, s.Time, s.ToLeg(a, b), s.Height)
 			}
 		}
@@ -167,10 +181,10 @@ func (c *cover) cells() (cells []Point) {
 
 func (c *cover) find(f *Flight, from int) (int, error) {
 	unseen := c.cells()
-	all, last := float64(len(unseen)), Point{East: math.Inf(1)}
+	all, last, height := float64(len(unseen)), Point{East: math.Inf(1)}, c.Height.widened(f.Slack.Height)
 	for i := from; i < len(f.Track); i++ {
 		s := &f.Track[i]
-		if !s.InAir || !c.Height.holds(s.Height) || s.to(last) < c.Swath/20 {
+		if !s.InAir || !height.holds(s.Height) || s.to(last) < c.Swath/20 {
 			continue
 		}
 		last = s.Point
