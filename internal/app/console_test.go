@@ -11,6 +11,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/audit"
 	"mavgate/internal/config"
 	"mavgate/internal/console"
@@ -34,6 +35,19 @@ func TestASessionOpensTheAPIOfItsOwnRunAlone(t *testing.T) {
 	}
 }
 
+func tasksOf(k *Stack) *console.Tasks {
+	return &console.Tasks{Gate: k.gate, Connect: func(ctx context.Context) (*harness.Client, error) {
+		return k.Connect(ctx, mcpserver.Caller{Name: console.Caller})
+	}}
+}
+
+func ended(tasks *console.Tasks, vehicle string) *console.TaskStatus {
+	for tasks.Status(vehicle).Outcome == nil {
+		time.Sleep(time.Second)
+	}
+	return tasks.Status(vehicle)
+}
+
 func TestATaskIsPlannedFirstAndFlown(t *testing.T) {
 	settings := simSettings(t, "ardupilot")
 	synctest.Test(t, func(t *testing.T) {
@@ -48,23 +62,44 @@ func TestATaskIsPlannedFirstAndFlown(t *testing.T) {
 			return llmtest.Say(`{"reasoning": "up and down", "steps": [
 				{"tool": "takeoff", "arguments": {"altitude_m": 6, "arm": true, "confirm": true}}, {"tool": "land", "arguments": {}}]}`)
 		})
-		tasks := &console.Tasks{Gate: k.gate, Model: model.Config(), Connect: func(ctx context.Context) (*harness.Client, error) {
-			return k.Connect(ctx, mcpserver.Caller{Name: console.Caller})
-		}}
+		tasks := tasksOf(k)
+		tasks.Model = model.Config()
 		time.Sleep(10 * time.Second)
 		if err := tasks.Start(console.TaskRequest{Pilot: "planner", Task: "hop"}); err != nil {
 			t.Fatal(err)
 		}
-		vehicle := k.gate.Vehicles()[0]
-		for tasks.Status(vehicle).Outcome == nil {
-			time.Sleep(time.Second)
-		}
-		status, truth := tasks.Status(vehicle), k.Sims[0].Truth()
+		status := ended(tasks, k.gate.Vehicles()[0])
+		truth := k.Sims[0].Truth()
 		if status.Outcome.End != harness.Finished || asked != 1 || !slices.Contains(status.Lines, console.TaskLine{Kind: "words", Text: "up and down"}) {
 			t.Errorf("after %d model calls it ended %+v, with the lines %+v", asked, status.Outcome, status.Lines)
 		}
 		if truth.MaxHeight < 5 || truth.Armed {
 			t.Errorf("it rose %.1f m, and armed is %t", truth.MaxHeight, truth.Armed)
+		}
+	})
+}
+
+// The API cancels a task only after the stop, by when the task may have failed of it.
+func TestATaskThatAStopEndsIsCancelledNotFailed(t *testing.T) {
+	settings := simSettings(t, "ardupilot")
+	synctest.Test(t, func(t *testing.T) {
+		k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer k.Close()
+		tasks, vehicle := tasksOf(k), k.gate.Vehicles()[0]
+		if err := tasks.Start(console.TaskRequest{Pilot: "example"}); err != nil {
+			t.Fatal(err)
+		}
+		for k.Sims[0].Truth().MaxHeight < 3 && tasks.Status(vehicle).Outcome == nil {
+			time.Sleep(time.Second)
+		}
+		if _, err := k.gate.Stop(t.Context(), "", action.Hold{}); err != nil {
+			t.Fatal(err)
+		}
+		if got := ended(tasks, vehicle).Outcome; got.End != harness.Interrupted {
+			t.Errorf("it ended %+v", got)
 		}
 	})
 }

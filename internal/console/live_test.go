@@ -1,8 +1,10 @@
 package console_test
 
 import (
+	"context"
 	"encoding/json"
 	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -68,6 +70,9 @@ func TestADroppedFileIsFlownAsShownAndReplayed(t *testing.T) {
 		if file.Refused || file.Name != "leg.csv" || len(file.Route.Waypoints) != 2 || file.Rehearsal == nil {
 			t.Fatalf("got %+v", file)
 		}
+		abandoned, leave := context.WithCancel(t.Context())
+		leave()
+		s.api.ServeHTTP(httptest.NewRecorder(), httptest.NewRequestWithContext(abandoned, http.MethodPost, console.Prefix+"/mission?name=late.csv", strings.NewReader(s.csv([3]geo.Meters{0, 9, 9}))))
 		s.do("POST /mission/share", console.FileID{ID: file.ID})
 		s.refused("POST /mission/share", console.FileID{ID: file.ID}, "already in")
 		s.Want(s.Call("read_mission_file", `{"file": "leg.csv"}`), "item_count", 2.0)

@@ -85,6 +85,9 @@ func (d *Desk) readMission(r *http.Request) (MissionFile, error) {
 	}
 	d.mu.Lock()
 	defer d.mu.Unlock()
+	if err := r.Context().Err(); err != nil {
+		return MissionFile{}, err // the page has gone on to another file, whose place this must not take
+	}
 	d.dropped = dropped
 	return shown, nil
 }

@@ -75,7 +75,7 @@ func (t *Tasks) Start(req TaskRequest) error {
 	if err := t.Gate.Go(func(life context.Context) {
 		defer context.AfterFunc(life, k.abandon)()
 		defer cancel()
-		k.end(t.run(ctx, k, fly, run))
+		k.end(t.run(ctx, view, k, fly, run))
 	}); err != nil {
 		return err
 	}
@@ -118,14 +118,15 @@ func (t *Tasks) choose(name string, s *state.Snapshot, run *harness.Run) (fly pi
 	return fly, err
 }
 
-func (t *Tasks) run(ctx context.Context, k *task, fly pilot, run harness.Run) (outcome harness.Outcome) {
+func (t *Tasks) run(ctx context.Context, view gate.View, k *task, fly pilot, run harness.Run) (outcome harness.Outcome) {
+	vehicle := view.Snapshot().ID
 	defer func() {
 		if p := recover(); p != nil { // the daemon must go on guarding the aircraft
 			outcome = harness.Outcome{End: harness.Failed, Why: fmt.Sprintf("mavgate failed during the task (%v); hold, return and land still work", p)}
 		}
-		t.Gate.Note(Caller, "task.ended", string(outcome.End))
+		t.Gate.NoteOf(vehicle, Caller, "task.ended", string(outcome.End))
 	}()
-	t.Gate.Note(string(state.Operator), "task.started", run.Task)
+	t.Gate.NoteOf(vehicle, string(state.Operator), "task.started", run.Task)
 	client, err := t.Connect(context.WithoutCancel(ctx))
 	if err != nil {
 		return harness.Outcome{End: harness.GateLost, Why: err.Error()}
@@ -145,7 +146,11 @@ func (t *Tasks) run(ctx context.Context, k *task, fly pilot, run harness.Run) (o
 			k.hear(e)
 		}
 	}
-	return fly(ctx, run)
+	// A stop may reach the task as a refusal before it does as a cancellation.
+	if outcome = fly(ctx, run); outcome.End == harness.Failed && view.Snapshot().Stopped {
+		outcome.End = harness.Interrupted
+	}
+	return outcome
 }
 
 // awaitReady gives a simulator that has just started the time to find its position.

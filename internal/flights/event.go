@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"mavgate/internal/audit"
+	"mavgate/internal/state"
 )
 
 // maxArguments is how many characters of a call's arguments an event shows. The audit log has the rest.
@@ -70,6 +71,8 @@ func EventOf(r audit.Entry) (Event, bool) {
 		if e.Kind = Refused; r.Rule == "approval.required" || r.Rule == "confirmation.required" {
 			e.Kind = Asked
 		}
+		// A stop has done all that it should to a parked vehicle, and is there as its own alert.
+		return e, r.Caller != string(state.Operator) || r.Rule != "state.on_ground"
 	default:
 		if e.Kind = Alert; slices.Contains(routine, r.Outcome) || strings.HasPrefix(r.Outcome, "lease.") {
 			e.Kind = Note

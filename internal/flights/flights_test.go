@@ -116,13 +116,14 @@ func TestTimeIsTheVehiclesOwn(t *testing.T) {
 }
 
 func TestTheTimelineIsThatFlightsAlone(t *testing.T) {
-	for start, want := range map[time.Duration][]string{-5 * time.Minute: {"move", "geofence.drawn"}, time.Hour: nil, -time.Hour: nil} {
+	for start, want := range map[time.Duration][]string{-5 * time.Minute: {"move", "geofence.drawn", "land"}, time.Hour: nil, -time.Hour: nil} {
 		r := recording{now: time.Now().Add(start)}
 		r.fly(10*time.Second, 60)
 		f := read(t, stored(t, r.Bytes(),
 			audit.Record{Kind: "intent", Vehicle: "drone", Tool: "move"}, audit.Record{Kind: "outcome", Vehicle: "drone", Tool: "move", Outcome: "accepted"},
 			audit.Record{Kind: "intent", Vehicle: "drone2", Tool: "land"}, audit.Record{Kind: "intent", Vehicle: "dr", Tool: "land"},
-			audit.Record{Kind: "event", Outcome: "geofence.drawn"}))
+			audit.Record{Kind: "event", Outcome: "geofence.drawn"}, audit.Record{Kind: "refusal", Caller: "operator", Tool: "hold", Rule: "state.on_ground"},
+			audit.Record{Kind: "refusal", Caller: "local", Tool: "land", Rule: "state.on_ground"}))
 		var got []string
 		for _, e := range f.Events {
 			got = append(got, e.Title)
