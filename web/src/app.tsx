@@ -7,7 +7,7 @@ import { IconButton } from "./icons";
 import { Keys } from "./keys";
 import { Live } from "./live/live";
 import { Choice, Problem } from "./parts";
-import { Flights } from "./replay/flights";
+import { Flights, useSettled } from "./replay/flights";
 import { Stop } from "./stop";
 import { switchTheme } from "./theme";
 
@@ -21,6 +21,9 @@ export function App() {
   // A stop follows the operator's choice at once, even when the daemon's updates do not.
   const chosen = vehicles.some((v) => v.id === picked) ? picked : (feed.update?.chosen ?? "");
   wanted.current = chosen;
+
+  const armed = vehicles.filter((v) => v.mode?.value.armed && !v.mode.stale).map((v) => v.id);
+  const settled = useSettled(armed);
 
   const waiting = feed.update?.approvals.length ?? 0;
   const lost = feed.lost !== undefined;
@@ -53,7 +56,7 @@ export function App() {
         </div>
       )}
       {keys && <Keys onClose={() => showKeys(false)} />}
-      {feed.setup && (view === "live" ? <Live feed={feed} setup={feed.setup} chosen={chosen} onChoose={pick} /> : <Flights setup={feed.setup} />)}
+      {feed.setup && (view === "live" ? <Live feed={feed} setup={feed.setup} chosen={chosen} onChoose={pick} /> : <Flights setup={feed.setup} armed={armed} settled={settled} />)}
     </div>
   );
 }

@@ -20,6 +20,9 @@ export const count = (n: number, noun: string) => `${n} ${noun}${n === 1 ? "" : 
 
 export const sentence = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 
+/** Makes a tool's name read as words. */
+export const spaced = (name: string) => name.replaceAll("_", " ");
+
 /** The arguments that say nothing of where a vehicle goes. */
 const bookkeeping = /(?<=[{,])"(?:request_id|vehicle|confirm|arm)":(?:true|"[\w.:-]*"),?/g;
 
@@ -40,9 +43,10 @@ export function standing(v: Vehicle): { text: string; tone: Tone } {
   const mode = v.mode?.value;
   if (!v.link || !mode) return { text: "Not heard yet", tone: "warn" };
   if (v.link.stale) return { text: `No contact for ${age(v.link.age_s)}`, tone: "bad" };
-  if (v.control.by) return { text: v.control.by === "operator" ? "Stopped by you" : `${sentence(v.control.by)} has it`, tone: "warn" };
+  const state = mode.armed ? (mode.in_air ? "flying" : "armed") : "disarmed";
+  if (v.control.by) return { text: `${v.control.by === "operator" ? "Stopped" : `${sentence(v.control.by)} has it`} · ${state}`, tone: "warn" };
   if (!mode.armed) return { text: "Disarmed", tone: "" };
-  const doing = v.order?.status === "running" ? v.order.name : mode.word;
+  const doing = v.order?.status === "running" ? spaced(v.order.name) : mode.word;
   return { text: mode.in_air ? `Flying · ${doing}` : "Armed", tone: "good" };
 }
 

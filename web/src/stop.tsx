@@ -1,6 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { post, Refusal } from "./api";
-import { count, sentence, type Tone } from "./format";
+import { count, sentence, spaced, type Tone } from "./format";
 import { Icon, IconButton } from "./icons";
 import type { Vehicle } from "./types";
 
@@ -26,7 +26,7 @@ function wordOf(reports: Report[]): Word {
   const failed = reports.filter((r) => r.failed);
   const shown = failed.length > 0 ? failed : reports;
   // The banner says that agents are locked out.
-  const lines = shown.slice(0, listed).map((r) => `${r.vehicle}: ${r.message.replace(/; agents are locked out[^;]*/, "")}`);
+  const lines = shown.slice(0, listed).map((r) => `${r.vehicle}: ${r.message.replace(/; agents are locked out[^;]*/, "").replace(/^\w+/, spaced)}`);
   if (shown.length > listed) lines.push(`and ${count(shown.length - listed, "more vehicle")}`);
   return { tone: failed.length > 0 ? "bad" : "good", lines };
 }

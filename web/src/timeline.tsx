@@ -101,7 +101,7 @@ function Line({ event: e, repeats, fleet, ahead, onSeek }: Row & { fleet?: boole
         </time>
       )}
       {given && (
-        <p class="arguments" title={e.arguments}>
+        <p class="arguments" title={e.arguments} tabIndex={-1}>
           {given}
         </p>
       )}

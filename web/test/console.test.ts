@@ -11,6 +11,7 @@ const launch = { arm: true, confirm: true };
 
 const ask = async (altitude_m: number) => assert.equal((await daemon.call("takeoff", { altitude_m, ...launch })).rule, "approval.required");
 const answer = (word: "Approve" | "Deny") => button(word).click().then(() => region("Approval").waitFor({ state: "detached" }));
+const picture = () => page.waitForFunction(() => document.querySelector<HTMLImageElement>(".camera img")?.naturalWidth);
 /** The rule that refuses a launch to a place east of home. */
 const ruleAgainst = async (east_m: number) => (await daemon.call("start_mission", { items: [{ east_m, north_m: 0, relative_altitude_m: 15 }], ...launch })).rule;
 
@@ -120,22 +121,34 @@ scene("one press flies the example, which is then replayed and exported with the
   assert.match(readFileSync(await download.path(), "utf8"), /<polygon.*>pond<.*<polyline.*return_to_launch/s);
 });
 
-scene("a mission is drawn and rehearsed, and flies once approved", approving, async () => {
+scene("a mission is drawn clear of the camera and rehearsed, flies once approved, and is listed while under way", approving, async () => {
   const mission = { items: [{ east_m: 0, north_m: -25, relative_altitude_m: 15 }, { east_m: 20, north_m: -25, relative_altitude_m: 15 }], ...launch };
+  await button("Show the camera").click();
+  await button("Larger picture").click();
+  await picture();
   assert.equal((await daemon.call("start_mission", mission)).rule, "approval.required");
   await shows("Rehearsal", /Distance\s*4\d m/);
   await button("Approve").click({ trial: true });
   assert.deepEqual(await page.locator(".waypoint.proposed").allInnerTexts(), ["1", "2"]);
+  const [camera, last] = [(await region("Camera").boundingBox())!, (await page.locator(".waypoint.proposed").last().boundingBox())!];
+  assert.ok(last.x + last.width < camera.x || last.y + last.height < camera.y);
+  await button("Hide the camera").click();
   await answer("Approve");
   await daemon.fly("start_mission", mission);
   await shows("Speed", /home 3[123] m/);
+
+  await button("Flights").click();
+  await shows("Summary", "under way");
+  await button("Land").click();
+  await region("Summary").getByRole("alert").waitFor({ state: "detached" });
+  await shows("Height", /Height\s*0\.\d/);
 });
 
 scene("the camera's finds and the track are on the map, and hold works from a panel while updates hang", {}, async () => {
   await daemon.fly("takeoff", { altitude_m: 8, ...launch });
   await shows("Mode", "in the air");
   await button("Show the camera").click();
-  await page.waitForFunction(() => document.querySelector<HTMLImageElement>(".camera img")?.naturalWidth);
+  await picture();
   await button("Hide the camera").click();
   await daemon.call("detect_objects");
   await page.locator(".object-name").getByText("car-1").waitFor();
@@ -215,16 +228,16 @@ scene("on a tablet, a task takes the chosen vehicle of a fleet, and a stop that 
   await button("Fly").tap();
   await shows("Task", "Finished");
   await page.locator(".steps .words").getByText(hostile).waitFor();
-  await shows("Timeline", /takeoff\s*refused\s*\(console\) → drone2/);
+  await shows("Timeline", /Task ended\s*\(console\) → drone2.*takeoff\s*refused\s*\(console\) → drone2/s);
 
   await Promise.all(["drone1", "drone2"].map((vehicle) => daemon.fly("takeoff", { vehicle, altitude_m: 5, ...launch })));
   await shows("Control", "local");
   await until(() => page.locator("path.reserved").count(), (n) => n === 3);
   await button("Hold drone2").tap();
-  await row("drone2").getByText("Stopped by you").waitFor();
-  await row("drone1").getByText("Flying").waitFor();
-  await flashes("drone1: land has begun", () => button("Land all").tap());
-  await row("drone1").getByText("Stopped by you").waitFor();
+  await row("drone2").getByText("Stopped · flying").waitFor();
+  await row("drone1").getByText(/^Flying/).waitFor();
+  await button("Land all").tap();
+  for (const id of ["drone1", "drone2", "drone3"]) await row(id).getByText("Stopped · disarmed").waitFor();
   await button("Release all 3").tap();
-  for (const id of ["drone1", "drone2", "drone3"]) await row(id).getByText("Disarmed").waitFor();
+  for (const id of ["drone1", "drone2", "drone3"]) await row(id).getByText(/^Disarmed/).waitFor();
 });

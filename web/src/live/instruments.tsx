@@ -1,4 +1,4 @@
-import { age, clock, firmware, fixed, length, sentence, type Tone, unknown } from "../format";
+import { age, clock, firmware, fixed, length, sentence, spaced, type Tone, unknown } from "../format";
 import { distance } from "../map/geo";
 import { Gauge, Problem } from "../parts";
 import type { Reading, Shapes, Vehicle } from "../types";
@@ -56,7 +56,7 @@ export function Progress({ vehicle: { order, mission, complaints = [] } }: { veh
     <section class="progress floating" aria-label="Progress">
       {(onMission || running) && (
         <p class="head">
-          <b>{onMission ? `Mission ${onMission.status}` : sentence(running!.name.replaceAll("_", " "))}</b>
+          <b>{onMission ? `Mission ${onMission.status}` : sentence(spaced(running!.name))}</b>
           {onMission && <span class="dim">{`item ${onMission.current_item} of ${onMission.item_count}${onMission.status === "running" ? ` · ${clock(onMission.left_s)} left` : ""}`}</span>}
         </p>
       )}

@@ -4,7 +4,8 @@ import type { Feed } from "../feed";
 import { age, fixed } from "../format";
 import { circle, outline, pair } from "../map/geo";
 import { Craft, Fence, Line, Mark, Mission, Objects, Reservations } from "../map/layers";
-import { MapView, reveal, useMap } from "../map/map";
+import { MapView, useMap } from "../map/map";
+import { reveal } from "../map/view";
 import type { LatLon, Setup, Vehicle } from "../types";
 
 /** In a larger fleet only the chosen vehicle is labelled. */
@@ -37,7 +38,7 @@ export function Situation({ feed, setup, vehicle, current, onChoose, children }:
   const label = (v: Vehicle) => {
     if (v !== vehicle && vehicles.length > mostLabelled) return "";
     const { stale, age_s, value } = v.position!;
-    const detail = stale || feed.lost !== undefined ? `last seen ${age(age_s + (feed.lost ?? 0))} ago` : v.mode?.value.in_air ? `${fixed(value.relative_altitude_m)} m` : "";
+    const detail = stale || (feed.lost !== undefined && v === vehicle) ? `last seen ${age(age_s + (feed.lost ?? 0))} ago` : v.mode?.value.in_air ? `${fixed(value.relative_altitude_m)} m` : "";
     return [fleet && v.id, detail].filter(Boolean).join(" · ");
   };
   return (

@@ -3,7 +3,8 @@ import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { fixed, length } from "../format";
 import type { Bounds, LatLon, Pair, Preview, Route, SeenObject, Vehicle, Zone } from "../types";
 import { capsule, circle, offset, outline, pair } from "./geo";
-import { element, pin, reveal, useLayers, useMap } from "./map";
+import { element, pin, useLayers, useMap } from "./map";
+import { reveal } from "./view";
 
 /** A longer route has only its ends and its current item numbered. */
 const mostNumbered = 60;
@@ -63,7 +64,13 @@ export function Proposal({ preview }: { preview: Preview }) {
     ],
     [preview],
   );
-  useEffect(() => reveal(map, [...[...(from ? [from] : []), ...(route?.waypoints ?? [])].map(pair), ...zones.flatMap(outline)], true), [preview]);
+  useLayoutEffect(() => {
+    const points = [...[...(from ? [from] : []), ...(route?.waypoints ?? [])].map(pair), ...zones.flatMap(outline)];
+    const show = () => reveal(map, points, true);
+    show();
+    map.on("resize", show); // as when a tablet is turned
+    return () => void map.off("resize", show);
+  }, [preview]);
   return null;
 }
 

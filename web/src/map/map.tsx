@@ -3,8 +3,9 @@ import { type ComponentChildren, createContext } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { IconButton } from "../icons";
 import type { LatLon, Pair, Setup } from "../types";
-import { circle, pair } from "./geo";
+import { pair } from "./geo";
 import { addGrid } from "./grid";
+import { centre, fit, inSight } from "./view";
 
 const Leaflet = createContext<L.Map | undefined>(undefined);
 
@@ -28,33 +29,6 @@ export function pin(at: L.LatLngExpression, className: string, text = "", option
   return L.marker(at, { icon: L.divIcon({ html: element(className, text), className: "pin", iconSize: [0, 0] }), interactive: false, keyboard: false, ...options });
 }
 
-/** Metres round a lone point that the map shows at first. */
-const closeUp = 40;
-
-export function fit(map: L.Map, points: Pair[]) {
-  if (points.length === 0) return;
-  const bounds = L.latLngBounds(points);
-  const { lat, lng } = bounds.getCenter();
-  map.fitBounds(bounds.extend(L.latLngBounds(circle({ latitude_deg: lat, longitude_deg: lng }, closeUp / 2))), { padding: [60, 64], animate: false });
-}
-
-/** Moves the map only if some of the points are out of sight or, with `closely`, too small to judge. */
-export function reveal(map: L.Map, points: Pair[], closely = false) {
-  if (points.length === 0) return;
-  const [view, bounds] = [map.getBounds(), L.latLngBounds(points)];
-  const across = (b: L.LatLngBounds) => b.getSouthWest().distanceTo(b.getNorthEast());
-  if (!view.pad(-0.06).contains(bounds) || (closely && Math.max(across(bounds), closeUp) < across(view) / 8)) fit(map, points);
-}
-
-/** Whether a place is on the map, and not behind the camera's picture or anything else that floats over it. */
-function inSight(map: L.Map, at: Pair): boolean {
-  const margin = 20;
-  const { left, top } = map.getContainer().getBoundingClientRect();
-  const { x, y } = map.latLngToContainerPoint(at).add([left, top]);
-  const covers = (r: DOMRect) => x > r.left - margin && x < r.right + margin && y > r.top - margin && y < r.bottom + margin;
-  return map.getBounds().pad(-0.05).contains(at) && ![...document.querySelectorAll(".floating")].some((e) => covers(e.getBoundingClientRect()));
-}
-
 interface Props {
   tiles: Setup["tiles"];
   /** What the grid counts from. The map opens there, or on `opening`. */
@@ -75,7 +49,7 @@ export function MapView({ tiles, origin, opening, follow, whole, children }: Pro
   useLayoutEffect(() => {
     const made = L.map(holder.current!, { zoomControl: false, attributionControl: false, zoomAnimation: false, fadeAnimation: false, doubleClickZoom: false, zoomSnap: 0.25, minZoom: 3, maxZoom: 23, keyboardPanDelta: 40 });
     made.createPane("grid").style.zIndex = "250";
-    fit(made, opening ?? circle(origin, closeUp));
+    centre(made, origin, opening);
     made.on("dragstart", () => setFollowing(false));
     made.on("keydown", (e) => e.originalEvent.key.startsWith("Arrow") && setFollowing(false));
     const resized = new ResizeObserver(() => made.invalidateSize({ animate: false }));
@@ -92,7 +66,7 @@ export function MapView({ tiles, origin, opening, follow, whole, children }: Pro
     return () => void layer?.remove();
   }, [map, tiles.url]);
   useEffect(() => {
-    if (map && following && follow && !inSight(map, pair(follow))) map.panTo(pair(follow), { animate: false });
+    if (map && following && follow && !inSight(map, [pair(follow)])) map.panTo(pair(follow), { animate: false });
   }, [map, following, follow]);
 
   return (

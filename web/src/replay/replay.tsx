@@ -1,4 +1,4 @@
-import { useEffect, useMemo, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { getFile } from "../api";
 import { age, clock, firmware, fixed, length, unknown } from "../format";
 import { IconButton } from "../icons";
@@ -15,10 +15,12 @@ const frameMs = 50;
 const staleAfter = 4;
 const formats = { html: "Report", geojson: "GeoJSON", kml: "KML", csv: "CSV" };
 
-export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
+export function Replay({ flight, setup, underWay }: { flight: Flight; setup: Setup; underWay: boolean }) {
   const { samples, events } = flight;
   const end = samples.at(-1)?.t ?? 0;
-  const [now, setNow] = useState(end);
+  // At the end it stays there, when the flight is read again and has grown.
+  const [sought, setNow] = useState(Infinity);
+  const now = Math.min(sought, end);
   const [playing, setPlaying] = useState(false);
   const [pace, setPace] = useState<"1" | "4" | "16" | "64">("4");
   useEffect(() => {
@@ -27,11 +29,15 @@ export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
     const timer = setInterval(() => {
       const passed = (performance.now() - last) / 1000;
       last = performance.now();
-      setNow((t) => Math.min(t + passed * +pace, end));
+      setNow((t) => t + passed * +pace);
     }, frameMs);
     return () => clearInterval(timer);
   }, [playing, pace]);
-  useEffect(() => setPlaying((p) => p && now < end), [now]);
+  useLayoutEffect(() => {
+    if (now < end) return;
+    setPlaying(false);
+    setNow(Infinity);
+  }, [now, playing]);
   const play = () => {
     if (!playing && now >= end) setNow(0);
     setPlaying(!playing);
@@ -82,7 +88,7 @@ export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
       </div>
       <aside class="side">
         <div class="cards">
-          <Summary flight={flight} />
+          <Summary flight={flight} underWay={underWay} />
         </div>
         <Timeline events={events} now={now} onSeek={setNow} />
       </aside>
@@ -90,7 +96,7 @@ export function Replay({ flight, setup }: { flight: Flight; setup: Setup }) {
   );
 }
 
-function Summary({ flight: f }: { flight: Flight }) {
+function Summary({ flight: f, underWay }: { flight: Flight; underWay: boolean }) {
   const request = useRequest();
   const save = async (format: string) => {
     const href = URL.createObjectURL(await getFile(`/flights/${encodeURIComponent(f.id)}/${format}`));
@@ -112,11 +118,11 @@ function Summary({ flight: f }: { flight: Flight }) {
           Refusals: String(f.events.filter((e) => e.kind === "refused").length),
         }}
       />
-      {[...(f.unfinished ? ["the log ends with the vehicle armed"] : []), ...f.problems].map((text) => (
+      {[...(underWay ? ["this flight is under way, and this is a recording: Live shows where it is now"] : f.unfinished ? ["the log ends with the vehicle armed"] : []), ...f.problems].map((text) => (
         <Problem tone="warn" text={text} />
       ))}
       {f.fences.length === 0 && <p class="dim">No fence is on record for this flight.</p>}
-      <div class="buttons" role="group" aria-label="Export">
+      <div class="buttons exports" role="group" aria-label="Export">
         {Object.entries(formats).map(([format, name]) => (
           <button key={format} onClick={() => request.run(() => save(format))}>
             {name}
