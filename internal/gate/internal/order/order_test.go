@@ -81,7 +81,12 @@ func TestOrdersThatGoWrong(t *testing.T) {
 			}
 		}, done, 16, "at home", "land"},
 		{"an old mission's COMPLETE", route, func(m *moment, _ float64) { m.mode, m.seq, m.missionIsOver = state.InMission, 2, true }, failed, 30, "from waypoint 1", "hold"},
-		{"a mission left for Hold", route, func(m *moment, _ float64) { m.seq = 1 }, cutOff, 5, "before waypoint 1", ""},
+		{"a mission left for Hold", route, func(m *moment, t float64) {
+			if m.seq = 1; t < 1 {
+				m.mode = state.InMission
+			}
+		}, cutOff, 6, "before waypoint 1", ""},
+		{"a mission that never began", route, func(m *moment, _ float64) { m.seq = 1 }, failed, 5, "nothing shows that the start", ""},
 		{"a mission that skips a waypoint", route, func(m *moment, t float64) {
 			if m.mode, m.seq, m.north = state.InMission, 1+min(int(t), 1), geo.Meters(min(t*5, 50)); t > 10 {
 				m.mode, m.missionIsOver = state.Hold, true
