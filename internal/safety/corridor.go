@@ -130,7 +130,7 @@ func CorridorOf(a action.Action, s *state.Snapshot, l Limits) (c Corridor) {
 		c.add(piece{}, wall(pointOf(p), c.Goal, looseWide))
 	case action.Goto:
 		// A turn on the spot, or on the way to the same goal, needs no new room.
-		if stays := p.GroundSpeed() < hovering || s.Order.Status == state.Running && s.Order.Goal != nil; !stays || a.As != (action.Turn{}).Name() {
+		if stays := p.GroundSpeed() < state.Hovering || s.Order.Status == state.Running && s.Order.Goal != nil; !stays || a.As != (action.Turn{}).Name() {
 			c.Goal = aloft(p, a.To)
 			c.add(piece{}, setOff(s, p, l, c.Goal)...)
 		}

@@ -86,6 +86,13 @@ func moving(east, north, up geo.Speed) change {
 	}
 }
 
+// asked gives a vehicle that has been under way for a time an order to fly far north at a speed.
+func asked(speed geo.Speed, underway time.Duration) change {
+	return func(in *Input) {
+		in.State.Order, in.State.Underway = state.Order{Status: state.Running, Aim: new(home.Offset(0, 190)), Pace: speed}, underway
+	}
+}
+
 func charge(percent float64) change {
 	return func(in *Input) { in.State.Battery.Value.Percent = &percent }
 }

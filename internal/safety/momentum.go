@@ -6,7 +6,6 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
-	"mavgate/internal/fence"
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
 )
@@ -26,13 +25,15 @@ func (b brakes) distance(v geo.Speed) geo.Meters {
 	return geo.Meters(float64(v) * (b.seconds + math.Abs(float64(v))/(2*b.deceleration)))
 }
 
-// hovering is a speed that is only the estimate's noise.
-const hovering geo.Speed = 1
+// within is the speed from which it stops in a distance.
+func (b brakes) within(d geo.Meters) geo.Speed {
+	return geo.Speed(b.deceleration * (math.Sqrt(b.seconds*b.seconds+2*float64(d)/b.deceleration) - b.seconds))
+}
 
 // stop is where a moving vehicle comes to rest. One that is flying at an aim slows down for it by itself.
 func (b brakes) stop(p state.Position, aim *geo.LatLon) geo.LatLon {
 	speed := p.GroundSpeed()
-	if speed < hovering {
+	if speed < state.Hovering {
 		return p.At
 	}
 	if aim == nil {
@@ -44,13 +45,35 @@ func (b brakes) stop(p state.Position, aim *geo.LatLon) geo.LatLon {
 	return p.At.Along(bearing, min(b.distance(along), p.At.Distance(*aim)), b.distance(across))
 }
 
+// acceleration is more than either autopilot gathers speed with by default, in m/s².
+const acceleration = 3
+
+// steered is the vehicle with the speed of the autopilot's setpoint. One that drag or a head wind keeps below the speed that it
+// was asked for turns as widely as if it had reached it: 40 m for 28 m on ArduCopter, at 10 m/s of 15.
+func steered(s *state.Snapshot, p state.Position) state.Position {
+	to := aim(s)
+	if to == nil {
+		return p
+	}
+	setpoint := min(s.Order.Pace, geo.Speed(acceleration*s.Underway.Seconds()), planned.within(p.At.Distance(*to)))
+	return faster(p, *to, setpoint-p.GroundSpeed())
+}
+
 // foreseen is the vehicle as a command sent now may find it: a report has aged, and an order under way goes on gathering speed.
 func foreseen(s *state.Snapshot, p state.Position, l Limits) state.Position {
-	const acceleration, roundTrip = 3, 0.8 // m/s², s
+	const roundTrip = 0.8 // s
 	age := s.Now.Sub(s.Position.At).Seconds()
 	if to := aim(s); to != nil && p.At.Distance(*to) > straightUp {
-		gain := min(geo.Speed(acceleration*(age+roundTrip)), max(l.MaxSpeed-p.GroundSpeed(), 0))
-		sin, cos := math.Sincos(p.At.Bearing(*to).Radians())
+		p = steered(s, p)
+		return faster(p, *to, min(geo.Speed(acceleration*(age+roundTrip)), l.MaxSpeed-p.GroundSpeed()))
+	}
+	return p
+}
+
+// faster adds speed towards a place, and takes none away.
+func faster(p state.Position, to geo.LatLon, gain geo.Speed) state.Position {
+	if gain > 0 {
+		sin, cos := math.Sincos(p.At.Bearing(to).Radians())
 		p.East, p.North = p.East+gain*geo.Speed(sin), p.North+gain*geo.Speed(cos)
 	}
 	return p
@@ -77,29 +100,6 @@ func furthest(s *state.Snapshot, p state.Position, l Limits) geo.LatLon {
 // cut is how far from its legs a mission strays at a corner.
 const cut geo.Meters = 2
 
-// maxFan bounds the work of checking one turn.
-const maxFan = 16
-
-// checkTurn checks a turn, whose curve lies in the triangle of where the vehicle is, where it would stop, and its target.
-// Legs from along the braking path sweep the triangle, closely enough that their margins touch.
-func checkTurn(f *fence.Fence, from, stop, to geo.LatLon, margin geo.Meters) (fence.Breach, bool) {
-	if from == stop {
-		return fence.Breach{}, false
-	}
-	east, north := from.To(stop)
-	width := stop.DistanceToLeg(from, to)
-	if _, near := f.CheckLeg(from.Offset(east/2, north/2), to, margin+geo.Hypot(east, north)/2); !near {
-		return fence.Breach{}, false // the whole triangle is that close to its middle line
-	}
-	legs := min(int(width/max(2*margin, 1))+1, maxFan)
-	breach, bad := f.CheckEscape(from, stop, margin)
-	for i := 1; i <= legs && !bad; i++ {
-		share := geo.Meters(i) / geo.Meters(legs)
-		breach, bad = f.CheckEscape(from.Offset(east*share, north*share), to, margin)
-	}
-	return breach, bad
-}
-
 // swing is how far across its new leg a vehicle may come that has been carried wide of it, to stop, and steers back to the line.
 func swing(from, stop, to geo.LatLon) (geo.LatLon, bool) {
 	bearing := from.Bearing(to)
@@ -122,7 +122,7 @@ var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the veh
 		if c, _ := whole.Clearance(p.At); c < 0 {
 			return nil // outside already, and the zone rules have seen to it that this leads back
 		}
-		stops := []geo.LatLon{planned.stop(p, &to.LatLon)}
+		stops := []geo.LatLon{planned.stop(steered(s, p), &to.LatLon)}
 		if aim(s) != nil {
 			stops = append(stops, furthest(s, p, in.Limits))
 		}
@@ -130,7 +130,7 @@ var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the veh
 			stops = append(stops, beyond)
 		}
 		margin := in.Limits.Margin / 2
-		if _, mission := in.Action.(action.FlyMission); mission && p.GroundSpeed() >= hovering {
+		if _, mission := in.Action.(action.FlyMission); mission && p.GroundSpeed() >= state.Hovering {
 			margin = in.Limits.Margin + cut // a mission is steered gently, and weaves about its first leg after a turn
 		}
 		for _, stop := range stops {

@@ -123,7 +123,7 @@ func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) 
 	}
 
 	// No target is below the launch point. PX4 has been seen to reset its height in flight, and climb by the difference.
-	if p.Height < -sunk && p.Up >= hovering/2 && s.Order.Status == state.Running {
+	if p.Height < -sunk && p.Up >= state.Hovering/2 && s.Order.Status == state.Running {
 		dangers = append(dangers, Danger{Kind: "altitude.jumped", Action: hold, After: glimpse,
 			Why: fmt.Sprintf("the vehicle thinks that it is %.0f m below its launch point, and is climbing to make that up; holding", -p.Height)})
 	}
@@ -131,7 +131,7 @@ func breaches(s *state.Snapshot, l Limits, p state.Position) (dangers []Danger) 
 	if s.Order.Status != state.Running {
 		top = top.Raised(recorded.distance(p.Up))
 	}
-	if p.Up >= hovering/2 && top.Over(l.MaxAltitude) > overCeiling {
+	if p.Up >= state.Hovering/2 && top.Over(l.MaxAltitude) > overCeiling {
 		dangers = append(dangers, Danger{Kind: "altitude.predicted", Action: hold, After: glimpse,
 			Why: fmt.Sprintf("at %.1f m and climbing, the vehicle was going through the %g m ceiling; holding", p.Height, l.MaxAltitude)})
 	}

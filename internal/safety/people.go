@@ -167,7 +167,7 @@ func personAhead(s *state.Snapshot, p state.Position) []Danger {
 	from, left := p.At, planned.distance(p.GroundSpeed())+notice
 	for i, to := range wayAhead(s) {
 		length := from.Distance(to)
-		if i == 0 && length <= straightUp && p.GroundSpeed() < hovering {
+		if i == 0 && length <= straightUp && p.GroundSpeed() < state.Hovering {
 			continue
 		}
 		if length > left {

@@ -34,7 +34,7 @@ func Room(s *state.Snapshot, l Limits, ahead []airspace.Leg) airspace.Reservatio
 		r.Legs, r.Doing, r.Moving = ownReturn(s, l, body), returning, true
 	case goal != nil:
 		r.Legs = turning(body, *goal)
-	case s.Order.ID == 0 && !r.Grounded && geo.Hypot(p.GroundSpeed(), p.Up) >= hovering:
+	case s.Order.ID == 0 && !r.Grounded && geo.Hypot(p.GroundSpeed(), p.Up) >= state.Hovering:
 		// It was sent off before mavgate started.
 		if to, known := s.Target.Fresh(s.Now); known {
 			r.Legs = turning(body, airspace.Point{LatLon: to.At, AMSL: to.AMSL})
@@ -88,7 +88,7 @@ func ownReturn(s *state.Snapshot, l Limits, body airspace.Leg) []airspace.Leg {
 	p, least := s.Position.Value, returnsAtLeast(s, l)
 	home := state.Point{LatLon: action.LaunchPoint(s).At}
 	away := p.At.Distance(home.LatLon)
-	if away <= overhead && p.GroundSpeed() < hovering {
+	if away <= overhead && p.GroundSpeed() < state.Hovering {
 		least = min(least, lowCone)
 	}
 	home.Height = max(p.Height, least)

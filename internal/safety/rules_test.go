@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
@@ -139,6 +140,9 @@ func geofenceCases() []verdict {
 		{"a turn back from a hover at the edge", allowed, input(hop, at(0, 190))},
 		{"a turn back at speed, with room", allowed, input(hop, at(0, 100), moving(0, 10, 0))},
 		{"a turn back at speed at the edge", "geofence.stopping", input(hop, at(0, 190), moving(0, 10, 0))},
+		{"a turn at the speed that was asked for", allowed, input(goTo(100, 40), tower, at(0, -45), moving(0, 10, 0), asked(10, time.Minute))},
+		{"a turn while held below that speed", "geofence.stopping", input(goTo(100, 40), tower, at(0, -45), moving(0, 10, 0), asked(15, time.Minute))},
+		{"a turn soon after setting off for it", allowed, input(goTo(100, 40), tower, at(0, -45), moving(0, 10, 0), asked(15, 3*time.Second))},
 		{"a turn that sweeps a zone", "geofence.stopping", input(goTo(60, 10), tower, at(-20, 10), moving(0, 12, 0))},
 	}
 }

@@ -78,8 +78,9 @@ type Order struct {
 	// Goal and Heading are where the order leaves the vehicle, when it names them.
 	Goal    *Point
 	Heading *geo.Degrees
-	// Aim is the place that the vehicle is flying at now, and will slow down for.
+	// Aim is the place that the vehicle is flying at now, and will slow down for. Pace is the speed asked for on the way there, or 0.
 	Aim       *geo.LatLon
+	Pace      geo.Speed
 	Returning bool
 	// Landing is set while a mission comes down on its last item.
 	Landing bool

@@ -42,6 +42,8 @@ type Snapshot struct {
 	Now time.Time
 	// Clock is the vehicle's own time. It never goes back, even over a reboot, and runs fast in a fast simulator.
 	Clock time.Duration
+	// Underway is how long the vehicle has been moving over the ground, by its own clock.
+	Underway time.Duration
 	// Uptime is the autopilot's time since it booted.
 	Uptime time.Duration
 	// Boots counts the reboots seen.

@@ -71,6 +71,9 @@ type Position struct {
 // Point is the position as a target would name it.
 func (p Position) Point() Point { return Point{LatLon: p.At, Height: p.Height} }
 
+// Hovering is a speed that is only the estimate's noise.
+const Hovering geo.Speed = 1
+
 // GroundSpeed is the speed over the ground.
 func (p Position) GroundSpeed() geo.Speed { return geo.Hypot(p.North, p.East) }
 

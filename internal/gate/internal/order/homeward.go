@@ -60,7 +60,7 @@ type homeward struct {
 func (t *homeward) Describe(o *state.Order) {
 	o.Returning, o.Aim = !t.inPlace, nil
 	if leg, ok := t.ask.(action.Detour); ok {
-		o.Aim = &leg.To.LatLon
+		o.Aim, o.Pace = &leg.To.LatLon, leg.Speed
 	}
 }
 

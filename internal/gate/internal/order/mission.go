@@ -59,7 +59,8 @@ func AdoptMission(s *state.Snapshot) *Mission {
 
 // Describe implements Tracker.
 func (m *Mission) Describe(o *state.Order) {
-	o.Aim, o.Landing = &m.course[min(m.next, m.final())].LatLon, m.descent != nil
+	next := &m.course[min(m.next, m.final())]
+	o.Aim, o.Pace, o.Landing = &next.LatLon, *next.Speed, m.descent != nil
 	if m.parking != nil {
 		o.Goal = &m.course[m.final()].Point
 	}

@@ -86,7 +86,7 @@ type leg struct {
 }
 
 func (t *leg) Describe(o *state.Order) {
-	o.Goal, o.Heading, o.Aim = &t.order.To, t.order.Heading, &t.order.To.LatLon
+	o.Goal, o.Heading, o.Aim, o.Pace = &t.order.To, t.order.Heading, &t.order.To.LatLon, t.order.Speed
 }
 
 func (t *leg) Step(s *state.Snapshot) Report {

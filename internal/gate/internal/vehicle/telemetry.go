@@ -34,7 +34,7 @@ func (v *Vehicle) applyReport(f mavlink.Frame) bool {
 	case mav.MsgGlobalPositionInt:
 		m := mavlink.Decode[mav.GlobalPositionInt](f)
 		if v.stamp(m.TimeBootMs) {
-			s.Position = state.Read(v.steadied(position(m, s.Home.Known())), now)
+			v.locate(position(m, s.Home.Known()))
 		}
 		return true
 	case mav.MsgAttitude:
@@ -102,23 +102,33 @@ func position(m mav.GlobalPositionInt, homeKnown bool) state.Position {
 	}
 }
 
-// steadied measures the height from a launch point that does not jump. For two minutes after lift-off PX4 corrects
-// its home from single GPS samples, by up to 2 m from one second to the next. A real drift still comes through.
+func (v *Vehicle) locate(p state.Position) {
+	s := &v.now
+	if s.Underway += s.Clock - v.clock.positioned; p.GroundSpeed() < state.Hovering {
+		s.Underway = 0
+	}
+	s.Position, v.clock.positioned = state.Read(v.steadied(p), s.Now), s.Clock
+}
+
+// steadied measures the height from a launch point that does not jump. For two minutes after a lift-off PX4 corrects its home
+// from single GPS samples, by 2 m or more from one second to the next, also during the next arming. A real drift still comes through.
 func (v *Vehicle) steadied(p state.Position) state.Position {
 	const (
 		settling            = 60 * time.Second
 		newHome  geo.Meters = 5
+		stir     geo.Meters = 0.5 // of the estimate on the ground, between two reports
 	)
 	s, last := &v.now, v.now.Position.Value
-	elapsed := s.Clock - v.clock.positioned
 	// Home is set at arming. It may begin to jump before the vehicle is seen to fly, as in a mission from the ground.
 	homeSet := s.Arming.Flown || s.Climbing() || v.clock.positioned > s.Arming.Since+time.Second
-	v.clock.positioned = s.Clock
-	jump := p.HomeAMSL().Over(last.HomeAMSL())
-	if s.Link.Replay || !homeSet || !s.Heartbeat.Value.Armed || !last.HeightKnown || geo.Abs(jump) > newHome {
-		return p
+	standing := s.OnGround() && geo.Abs(p.Up) < state.Hovering/2 && geo.Abs(p.AMSL.Over(last.AMSL)) < stir
+	switch jump := p.HomeAMSL().Over(last.HomeAMSL()); {
+	case s.Link.Replay || !s.Heartbeat.Value.Armed || !last.HeightKnown:
+	case homeSet && geo.Abs(jump) <= newHome:
+		p.Height = p.Height.Raised(jump * geo.Meters(1-min(float64(s.Clock-v.clock.positioned)/float64(settling), 1)))
+	case !homeSet && s.Identity.Firmware == "px4" && standing && geo.Abs(p.Height.Over(0)) <= newHome:
+		p.Height = 0
 	}
-	p.Height = p.Height.Raised(jump * geo.Meters(1-min(float64(elapsed)/float64(settling), 1)))
 	return p
 }
 

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"mavgate/internal/geo"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -51,6 +52,29 @@ func TestUnitsAndUnknownValues(t *testing.T) {
 		onBench(t, c.name, func(t *testing.T, b *bench) {
 			if got, err := json.Marshal(c.read(b.hear(parked(guided), c.message))); err != nil || string(got) != c.want {
 				t.Errorf("got %s, %v; want %s", got, err, c.want)
+			}
+		})
+	}
+}
+
+func TestPX4sLaunchPointIsWhereItStoodWhateverItsHomeSays(t *testing.T) {
+	const homeTooHigh, hold = 2460, 4<<16 | 3<<24
+	for name, c := range map[string]struct {
+		climbed int32
+		want    geo.AboveHome
+	}{"standing": {0, 5}, "already up when it is heard to be armed": {3000, 5 - 2.46}} {
+		onBench(t, name, func(t *testing.T, b *bench) {
+			px4 := func(hb *mav.Heartbeat) *mav.Heartbeat { hb.Autopilot = mav.MAV_AUTOPILOT_PX4; return hb }
+			up := func(mm int32) *mav.GlobalPositionInt {
+				p := b.position(0)
+				p.Alt, p.RelativeAlt = p.Alt+mm, mm-homeTooHigh
+				return p
+			}
+			b.hear(px4(parked(hold)), &mav.ExtendedSysState{LandedState: mav.MAV_LANDED_STATE_ON_GROUND}, b.position(0))
+			b.hear(px4(idling(hold)), up(c.climbed))
+			got := b.hear(&mav.ExtendedSysState{LandedState: mav.MAV_LANDED_STATE_IN_AIR}, up(5000)).Position.Value.Height
+			if geo.Abs(got.Over(c.want)) > 0.05 {
+				t.Errorf("5 m above the ground, the height is %g m; want %g", got, c.want)
 			}
 		})
 	}
