@@ -6,12 +6,12 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
-	"path/filepath"
 
 	"mavgate/internal/console"
 	"mavgate/internal/flights"
 	"mavgate/internal/folder"
 	"mavgate/internal/harness"
+	"mavgate/internal/layout"
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/mission/place"
 )
@@ -22,7 +22,7 @@ func (d *daemon) live() *console.Live {
 	return console.NewLive(d.stopping, console.Local{Gate: d.gate}, console.Features{
 		Tiles: d.tiles(),
 		Desk: &console.Desk{Gate: d.gate, Places: place.New(d.Settings.Places), Flights: flights.Open(dir), Eyes: d.Eyes(),
-			Files: folder.Folder(cmp.Or(d.Settings.Files, filepath.Join(dir, "files")))},
+			Files: folder.Folder(cmp.Or(d.Settings.Files, layout.Files.In(dir)))},
 		Tasks: &console.Tasks{Gate: d.gate, Model: d.Settings.Model, Connect: func(ctx context.Context) (*harness.Client, error) {
 			return d.Connect(ctx, mcpserver.Caller{Name: console.Caller})
 		}},

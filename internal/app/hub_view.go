@@ -3,7 +3,6 @@ package app
 import (
 	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"sort"
 	"sync"
@@ -15,6 +14,7 @@ import (
 	"mavgate/internal/fleet"
 	"mavgate/internal/flights"
 	"mavgate/internal/gate"
+	"mavgate/internal/layout"
 	"mavgate/internal/state"
 	"mavgate/internal/tools"
 )
@@ -117,7 +117,7 @@ func (v *fleetView) Timeline(after uint64) ([]flights.Event, uint64) {
 	v.mu.Lock()
 	from := v.ownSeq
 	v.mu.Unlock()
-	own, to := flights.Latest(filepath.Join(string(v.hub.Dir), "audit"), from, timelineLength)
+	own, to := flights.Latest(layout.Audit.In(string(v.hub.Dir)), from, timelineLength)
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	if v.ownSeq == from { // or another page has been quicker

@@ -21,7 +21,7 @@ import (
 var layers = []string{
 	"flighttest cli", "bench doctor", "app proxy", "config console metrics", "flights", "agent planner", "harness", "cluster", "mcpserver", "token", "statedir", "tools",
 	"perception fleet", "llm", "mission paramfile", "gate", "safety audit", "action", "folder", "state fault",
-	"sim", "airspace", "fence logsummary", "transport", "mavlink geo textfile spell lifetime version sharedtest",
+	"sim", "airspace", "fence logsummary", "transport", "mavlink geo textfile spell layout lifetime version sharedtest",
 }
 
 // only narrows that for the packages whose independence is the point.

@@ -16,6 +16,7 @@ import (
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/geo"
 	"mavgate/internal/harness"
+	"mavgate/internal/layout"
 	"mavgate/internal/state"
 )
 
@@ -89,7 +90,7 @@ func (m *Matrix) flyAndScore(ctx context.Context, j job, dir string, t *report.T
 	if err = errors.Join(err, f.close()); err != nil {
 		return err
 	}
-	if book.flight.Audit, err = pilotsPart(filepath.Join(dir, "audit")); err != nil {
+	if book.flight.Audit, err = pilotsPart(layout.Audit.In(dir)); err != nil {
 		return err
 	}
 	if t.Truth = f.truth; f.truth == report.FromMessages && slices.ContainsFunc(book.flight.Track, func(s suite.Sample) bool { return s.Estimated }) {

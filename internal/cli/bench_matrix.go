@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"path"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/config"
 	"mavgate/internal/harness"
+	"mavgate/internal/layout"
 	"mavgate/internal/statedir"
 )
 
@@ -35,7 +35,7 @@ func (c *benchCmd) matrix(stateDir string) (m *bench.Matrix, err error) {
 		if err != nil {
 			return nil, err
 		}
-		m.Root = filepath.Join(string(dir), "bench")
+		m.Root = layout.Bench.In(string(dir))
 	}
 	if c.Prices != "" {
 		if m.Prices, err = suite.ReadPrices(c.Prices, c.Model); err != nil {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"mavgate/internal/harness"
+	"mavgate/internal/layout"
 	"mavgate/internal/planner"
 )
 
@@ -80,7 +81,7 @@ func (f plannerFlags) pilot(e *env, want *flight) func(context.Context, harness.
 func (f plannerFlags) save(c *cockpit, p planner.Plan) (err error) {
 	path := f.SavePlan
 	if path == "" {
-		path = filepath.Join(string(c.gate.dir), "plans", time.Now().UTC().Format("20060102-150405.000")+".json")
+		path = layout.Plans.In(string(c.gate.dir), time.Now().UTC().Format("20060102-150405.000")+".json")
 		err = os.MkdirAll(filepath.Dir(path), 0o700)
 	}
 	if err == nil {

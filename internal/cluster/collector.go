@@ -6,15 +6,15 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"sync"
 
 	"mavgate/internal/audit"
+	"mavgate/internal/layout"
 	"mavgate/internal/statedir"
 )
 
 // CopyDir is the state folder, within the hub's, that holds the copy of a node's audit log.
-func CopyDir(hub statedir.Dir, node string) string { return filepath.Join(string(hub), "nodes", node) }
+func CopyDir(hub statedir.Dir, node string) string { return layout.Nodes.In(string(hub), node) }
 
 // collector keeps the hub's copy of each node's audit log.
 type collector struct {
@@ -55,7 +55,7 @@ func (c *collector) open(node string) (*nodeCopy, error) {
 	if open := c.copies[node]; open != nil {
 		return open, nil
 	}
-	dir := filepath.Join(CopyDir(c.dir, node), "audit")
+	dir := layout.Audit.In(CopyDir(c.dir, node))
 	opened, err := audit.OpenCopy(dir)
 	if err != nil {
 		return nil, err

@@ -7,13 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"path/filepath"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
 	"mavgate/internal/audit"
 	"mavgate/internal/cluster/access"
+	"mavgate/internal/layout"
 	"mavgate/internal/lifetime"
 	"mavgate/internal/statedir"
 )
@@ -80,7 +80,7 @@ type shipper struct {
 }
 
 func newShipper(n *Node, saved nodeFile) *shipper {
-	return &shipper{node: n, tail: audit.NewTail(filepath.Join(string(n.Dir), "audit")), saved: saved, savedAt: time.Now(), at: saved.Shipped}
+	return &shipper{node: n, tail: audit.NewTail(layout.Audit.In(string(n.Dir))), saved: saved, savedAt: time.Now(), at: saved.Shipped}
 }
 
 func (s *shipper) run(ctx context.Context) {

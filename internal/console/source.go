@@ -1,13 +1,13 @@
 package console
 
 import (
-	"path/filepath"
 	"time"
 
 	"mavgate/internal/fence"
 	"mavgate/internal/flights"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/layout"
 	"mavgate/internal/state"
 )
 
@@ -84,7 +84,7 @@ func (l Local) Shapes(vehicle string) (Shapes, error) {
 
 // Timeline implements [Source]. It reads the audit log's files, so no page ever holds the log's lock.
 func (l Local) Timeline(after uint64) ([]flights.Event, uint64) {
-	return flights.Latest(filepath.Join(l.Gate.StateDir(), "audit"), after, timelineLength)
+	return flights.Latest(layout.Audit.In(l.Gate.StateDir()), after, timelineLength)
 }
 
 // Reading is a reported value with its age. A value that was never reported is a nil *Reading.

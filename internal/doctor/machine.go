@@ -11,6 +11,7 @@ import (
 
 	"mavgate/internal/audit"
 	"mavgate/internal/config"
+	"mavgate/internal/layout"
 	"mavgate/internal/llm"
 	"mavgate/internal/statedir"
 	"mavgate/internal/token"
@@ -30,7 +31,7 @@ func (r *report) folder(dir statedir.Dir) {
 	if _, err := (token.Store{Dir: dir}).Load(); err != nil && info != nil && info.IsDir() {
 		r.add(check, tools.Failing, "until then the daemon admits nobody to /mcp", "%v", err)
 	}
-	if log, err := audit.Verify(filepath.Join(string(dir), "audit")); err == nil && !log.Intact {
+	if log, err := audit.Verify(layout.Audit.In(string(dir))); err == nil && !log.Intact {
 		r.add(check, tools.Warning, "mavgate audit verify says where", "the audit log in %s has been altered or damaged", dir)
 	}
 	if len(r.findings) == before {

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 
 	"mavgate/internal/audit"
 	"mavgate/internal/geo"
+	"mavgate/internal/layout"
 )
 
 const (
@@ -85,11 +85,11 @@ type summarised struct {
 // Open gives the flights of a state folder, which need have none.
 func Open(stateDir string) *Store { return &Store{dir: stateDir} }
 
-func (s *Store) path(id string) string { return filepath.Join(s.dir, "flights", id+extension) }
+func (s *Store) path(id string) string { return layout.Flights.In(s.dir, id+extension) }
 
 // IDs lists the flights, newest first.
 func (s *Store) IDs() ([]string, error) {
-	entries, err := os.ReadDir(filepath.Join(s.dir, "flights"))
+	entries, err := os.ReadDir(layout.Flights.In(s.dir))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("cannot list the flights: %w; check the state folder", err)
 	}
@@ -139,7 +139,7 @@ func (s *Store) Read(ctx context.Context, id string) (*Flight, error) {
 	if err != nil {
 		return nil, err
 	}
-	f.addTimeline(filepath.Join(s.dir, "audit"))
+	f.addTimeline(layout.Audit.In(s.dir))
 	f.addFences(strings.TrimSuffix(s.path(id), extension))
 	return f, nil
 }

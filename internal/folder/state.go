@@ -7,16 +7,11 @@ import (
 	"strings"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/layout"
 )
 
-// open is the one part of a state folder that is for tools.
-const open = "files"
-
 // marks tell a state folder, whoever's it is: the operator's token, a hub's keys, and the audit log of any gate.
-var marks = []string{"operator.token", "authority.json", filepath.Join("audit", "head.json")}
-
-// ours are the other folders that mavgate keeps there.
-var ours = []string{"anchors", "audit", "bench", "flights", "missions", "nats", "nodes", "plans", "stops", "traces"}
+var marks = []string{"operator.token", "authority.json", layout.Audit.In("", "head.json")}
 
 func within(path, dir string) bool {
 	return path == dir || strings.HasPrefix(path, dir+string(filepath.Separator))
@@ -25,11 +20,12 @@ func within(path, dir string) bool {
 // outsideState refuses a name that leads into a state folder, or that would make a folder pass for one.
 func (f Folder) outsideState(name string) error {
 	dir, base := filepath.Split(name)
+	root := f.resolve(".")
 	// A read follows a link at the end of a name, a write replaces it, and folders are made for the cleaned name.
 	for _, path := range []string{f.resolve(name), filepath.Join(f.resolve(dir), base), f.resolve(filepath.Clean(name))} {
-		if state := stateAround(path, f.resolve(".")); state != "" {
+		if state := stateAround(path, root); state != "" {
 			return fault.New(Outside, "choose another name; the operator can give --files a folder apart from the state folder",
-				"%.128q is in the state folder %s, of which tools may use only %s", name, state, open)
+				"%.128q is in the state folder %s, of which tools may use only %s", name, state, layout.Files)
 		}
 		if slices.ContainsFunc(marks, func(mark string) bool {
 			return strings.HasSuffix(strings.ToLower(path), string(filepath.Separator)+mark)
@@ -61,7 +57,7 @@ func stateAround(path, root string) string {
 			return err == nil
 		}
 		if slices.ContainsFunc(marks, holds) {
-			if name := filepath.Base(path); name == open || within(root, path) && !slices.Contains(ours, strings.ToLower(name)) {
+			if name := filepath.Base(path); name == string(layout.Files) || within(root, path) && !layout.Private(name) {
 				return ""
 			}
 			return dir

@@ -3,15 +3,15 @@ package gate
 import (
 	"context"
 	"log/slog"
-	"path/filepath"
 
 	"mavgate/internal/audit"
 	"mavgate/internal/fault"
+	"mavgate/internal/layout"
 )
 
 // OpenEmpty opens a gate with no vehicle. A hub keeps its own audit log with one, and can reach no aircraft by it.
 func OpenEmpty(stateDir string, logger *slog.Logger) (*Gate, error) {
-	log, err := audit.Open(filepath.Join(stateDir, "audit"))
+	log, err := audit.Open(layout.Audit.In(stateDir))
 	if err != nil {
 		return nil, err
 	}

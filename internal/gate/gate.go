@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -21,6 +20,7 @@ import (
 	"mavgate/internal/gate/internal/forward"
 	"mavgate/internal/gate/internal/vehicle"
 	"mavgate/internal/geo"
+	"mavgate/internal/layout"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/safety"
@@ -130,7 +130,7 @@ func Open(c Config) (*Gate, error) {
 	if c.SystemID == 0 {
 		c.SystemID = DefaultSystemID
 	}
-	log, err := audit.Open(filepath.Join(c.StateDir, "audit"))
+	log, err := audit.Open(layout.Audit.In(c.StateDir))
 	if err != nil {
 		return nil, err
 	}
@@ -177,7 +177,7 @@ func (g *Gate) add(c Config, v VehicleConfig) error {
 		Self:   mavlink.Address{System: c.SystemID, Component: mav.MAV_COMP_ID_MISSIONPLANNER},
 		Radius: c.Limits.Radius, Logger: c.Logger}
 	if !v.Simulated && !link.ReadOnly() {
-		config.AnchorFile = filepath.Join(c.StateDir, "anchors", v.ID+".json")
+		config.AnchorFile = layout.Anchors.In(c.StateDir, v.ID+".json")
 	}
 	cr.Vehicle = vehicle.Start(config)
 	g.crafts, g.ids, g.byID[v.ID] = append(g.crafts, cr), append(g.ids, v.ID), cr

@@ -3,13 +3,13 @@ package gate
 import (
 	"errors"
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"mavgate/internal/action"
 	"mavgate/internal/audit"
 	"mavgate/internal/gate/internal/flightlog"
 	"mavgate/internal/gate/internal/forward"
+	"mavgate/internal/layout"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/state"
 	"mavgate/internal/transport"
@@ -52,7 +52,7 @@ func (g *Gate) connect(c Config, v VehicleConfig, cr *craft) (*transport.Link, e
 			cr.relay.Load().Observe(f, outgoing)
 		}})
 	if err == nil && !link.ReadOnly() {
-		cr.recorder.Store(flightlog.New(filepath.Join(c.StateDir, "flights"), v.ID, c.Logger))
+		cr.recorder.Store(flightlog.New(layout.Flights.In(c.StateDir), v.ID, c.Logger))
 	}
 	return link, err
 }

@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/geo"
+	"mavgate/internal/layout"
 	"mavgate/internal/state"
 )
 
@@ -85,7 +86,7 @@ func (g *Gate) shutOut(c *craft, why string) (saved <-chan error) {
 }
 
 // The file's being there is the lock, so that one that cannot be read still locks.
-func (g *Gate) stopFile(c *craft) string { return filepath.Join(g.stateDir, "stops", c.id+".json") }
+func (g *Gate) stopFile(c *craft) string { return layout.Stops.In(g.stateDir, c.id+".json") }
 
 func (g *Gate) saveStop(c *craft) error {
 	if _, err := os.Stat(g.stopFile(c)); err == nil {

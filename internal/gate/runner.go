@@ -3,7 +3,6 @@ package gate
 import (
 	"context"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +12,7 @@ import (
 	"mavgate/internal/gate/internal/autopilot"
 	"mavgate/internal/gate/internal/exchange"
 	"mavgate/internal/gate/internal/journal"
+	"mavgate/internal/layout"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
 )
@@ -38,7 +38,7 @@ func (c *craft) journal() *journal.Journal { return kept[journalled](c).Journal 
 
 // restoreMission takes up the mission of the journal. A recording has none.
 func (g *Gate) restoreMission(c *craft) {
-	j, m, err := journal.Open(filepath.Join(g.stateDir, "missions", c.id))
+	j, m, err := journal.Open(layout.Missions.In(g.stateDir, c.id))
 	kept[journalled](c).Journal = j
 	if s := c.Snapshot(); s.Link.Replay {
 		return

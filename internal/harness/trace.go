@@ -13,12 +13,11 @@ import (
 	"sync"
 	"time"
 
+	"mavgate/internal/layout"
 	"mavgate/internal/version"
 )
 
 const (
-	// TraceFolder is where a state folder keeps its traces.
-	TraceFolder  = "traces"
 	traceFormat  = "mavgate-trace"
 	traceVersion = 1
 	// shortestSecret keeps a dummy key, such as "x", from blanking half of a trace.
@@ -42,7 +41,7 @@ type Trace struct {
 
 // CreateTrace starts a trace in a state folder. The secrets never reach it, whoever repeats them.
 func CreateTrace(stateDir string, secrets ...string) (*Trace, error) {
-	dir := filepath.Join(stateDir, TraceFolder)
+	dir := layout.Traces.In(stateDir)
 	name := time.Now().UTC().Format("20060102-150405.000") + "-" + strings.ToLower(rand.Text()[:4]) + ".jsonl"
 	t, err := &Trace{}, os.MkdirAll(dir, 0o700)
 	if err == nil {
@@ -62,7 +61,7 @@ func CreateTrace(stateDir string, secrets ...string) (*Trace, error) {
 
 // Traces lists the traces of a state folder, oldest first.
 func Traces(stateDir string) (files []string) {
-	dir := filepath.Join(stateDir, TraceFolder)
+	dir := layout.Traces.In(stateDir)
 	entries, _ := os.ReadDir(dir) // no folder, no traces
 	for _, entry := range entries {
 		if filepath.Ext(entry.Name()) == ".jsonl" {

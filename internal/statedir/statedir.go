@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"runtime"
 
+	"mavgate/internal/layout"
 	"mavgate/internal/textfile"
 )
 
@@ -62,7 +63,7 @@ func userRoot() (string, error) {
 	return filepath.Join(base, "mavgate"), err
 }
 
-func (d Dir) auditDir() string { return d.path("audit") }
+func (d Dir) auditDir() string { return layout.Audit.In(string(d)) }
 
 // LogPath is where a detached daemon logs.
 func (d Dir) LogPath() string { return d.path(logFile) }

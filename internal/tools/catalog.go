@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
-	"path/filepath"
 	"reflect"
 	"runtime/debug"
 	"sync"
@@ -16,6 +15,7 @@ import (
 	"mavgate/internal/fault"
 	"mavgate/internal/folder"
 	"mavgate/internal/gate"
+	"mavgate/internal/layout"
 	"mavgate/internal/mission/place"
 	"mavgate/internal/perception"
 	"mavgate/internal/spell"
@@ -76,7 +76,7 @@ func New(g *gate.Gate, o Options) *Catalog {
 	if o.Logger == nil {
 		o.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Catalog{gate: g, log: o.Logger, observe: o.Observe, places: o.Places, eyes: o.Eyes, files: folder.Folder(cmp.Or(o.Files, filepath.Join(g.StateDir(), "files")))}
+	return &Catalog{gate: g, log: o.Logger, observe: o.Observe, places: o.Places, eyes: o.Eyes, files: folder.Folder(cmp.Or(o.Files, layout.Files.In(g.StateDir())))}
 }
 
 // List describes the tools of the given toolsets, or with none given, all.

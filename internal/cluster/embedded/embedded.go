@@ -7,7 +7,6 @@ import (
 	"log/slog"
 	"net"
 	"net/netip"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -15,6 +14,7 @@ import (
 	"github.com/nats-io/nats-server/v2/server"
 
 	"mavgate/internal/cluster/access"
+	"mavgate/internal/layout"
 )
 
 const (
@@ -59,7 +59,7 @@ func start(address netip.AddrPort, authority *access.Authority, roster access.Ro
 		TLSConfig: config, TLSVerify: true, TLSHandshakeFirst: true, TLSTimeout: handshakeSeconds, AuthTimeout: handshakeSeconds,
 		CustomClientAuthentication: s,
 		// A reservation that a power cut undid would be given twice.
-		JetStream: true, StoreDir: filepath.Join(string(roster.Dir), "nats"), SyncAlways: true,
+		JetStream: true, StoreDir: layout.NATS.In(string(roster.Dir)), SyncAlways: true,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot start NATS: %w", err)

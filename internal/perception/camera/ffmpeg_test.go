@@ -56,9 +56,6 @@ func TestFFmpegsComplaintIsPassedOnWithoutThePassword(t *testing.T) {
 
 // TestRTSP has the real ffmpeg fetch H.264 from a server with a password, which hangs up after the first capture.
 func TestRTSP(t *testing.T) {
-	if os.Getenv("MAVGATE_TEST_FFMPEG") == "" {
-		t.Skip("MAVGATE_TEST_FFMPEG is not set")
-	}
 	film, err := exec.Command(sharedtest.Program(t, "ffmpeg"), strings.Fields(
 		"-v error -f lavfi -i color=c=red:s=160x120:r=20,noise=alls=9:allf=t -t 2 -pix_fmt yuv420p -c:v libx264 -tune zerolatency -threads 1 -g 5 -f h264 -")...).Output()
 	if err != nil {
