@@ -129,7 +129,8 @@ var stopping = Rule{ID: "geofence.stopping", Refuses: "a new target when the veh
 		if beyond, swings := swing(p.At, stops[0], to.LatLon); swings {
 			stops = append(stops, beyond)
 		}
-		margin := in.Limits.Margin / 2
+		const skid = 0.1 // s; at 10 m/s, ArduCopter slid 1.5 m to the outside of a turn
+		margin := min(in.Limits.Margin/2+geo.Meters(skid*p.GroundSpeed()), in.Limits.Margin)
 		if _, mission := in.Action.(action.FlyMission); mission && p.GroundSpeed() >= state.Hovering {
 			margin = in.Limits.Margin + cut // a mission is steered gently, and weaves about its first leg after a turn
 		}

@@ -38,14 +38,19 @@ func TestTurns(t *testing.T) {
 				turn := action.Goto{To: state.Point{LatLon: start.At.Offset(east, north), Height: 20}}
 				p.Call("goto_location", "{%s}", flighttest.Point(start, east, north, 20))
 				var wide, beyond geo.Meters
+				var worst geo.LatLon
 				for s := view.Snapshot(); s.Order.Status == state.Running; s = view.Snapshot() {
 					at := s.Position.Value.At
-					wide, beyond = max(wide, at.DistanceToLeg(before.Position.Value.At, turn.To.LatLon)), max(beyond, unforeseen(p, &before, turn, at))
+					wide = max(wide, at.DistanceToLeg(before.Position.Value.At, turn.To.LatLon))
+					if gap := unforeseen(p, &before, turn, at); gap > beyond {
+						beyond, worst = gap, at
+					}
 					p.Pass(0.2)
 				}
 				p.T.Logf("a turn of %g° at %.1f m/s of %g went %.1f m wide of its leg", angle, before.Position.Value.GroundSpeed(), speed, wide)
 				if beyond > 0 {
-					p.T.Errorf("that was %.1f m beyond what the gate foresaw", beyond)
+					east, north := before.Position.Value.At.To(worst)
+					p.T.Errorf("%.1f m east and %.1f m north of where it began, it was %.1f m beyond what the gate foresaw", east, north, beyond)
 				}
 			}
 		}
