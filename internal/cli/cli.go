@@ -28,35 +28,9 @@ const description = `Lets a language model fly ArduPilot and PX4 drones through 
 
 Start with "mavgate serve --sim", then "mavgate call get_telemetry" in another terminal.`
 
-type commands struct {
+type globalFlags struct {
 	StateDir string           `placeholder:"DIR" help:"The daemon's state folder. Default: that of the one running daemon, or else your own."`
 	Version  kong.VersionFlag `help:"Print the version."`
-
-	Serve    serveCmd    `cmd:"" group:"Run" help:"Run the daemon, with MCP over HTTP."`
-	Stdio    stdioCmd    `cmd:"" group:"Run" help:"Speak MCP on standard input and output, joining or starting a daemon."`
-	Sim      simCmd      `cmd:"" group:"Run" help:"Run the simulator alone, for any ground station."`
-	Call     callCmd     `cmd:"" group:"Operate" help:"Call a tool, as a model would."`
-	Tools    toolsCmd    `cmd:"" group:"Operate" help:"List the tools."`
-	Status   statusCmd   `cmd:"" group:"Operate" help:"Show the daemon and its vehicles."`
-	Approve  approveCmd  `cmd:"" group:"Operate" help:"Allow a command that waits for you, or launches within an envelope."`
-	Deny     denyCmd     `cmd:"" group:"Operate" help:"Refuse a command that waits for you."`
-	Stop     stopCmd     `cmd:"" group:"Operate" help:"Hold the aircraft, and lock agents out until release."`
-	Release  releaseCmd  `cmd:"" group:"Operate" help:"Give a vehicle back to agents after a stop, a pilot or a failsafe."`
-	Anchor   anchorCmd   `cmd:"" group:"Operate" help:"Centre the geofence's radius on the vehicle."`
-	Fence    fenceCmd    `cmd:"" group:"Operate" help:"Check a fence file, or copy the fence onto the autopilot."`
-	Token    tokenCmd    `cmd:"" group:"Operate" help:"Say who may call /mcp."`
-	Shutdown shutdownCmd `cmd:"" group:"Operate" help:"Stop the daemon."`
-	Log      logCmd      `cmd:"" group:"Inspect" help:"Read flight recordings."`
-	Audit    auditCmd    `cmd:"" group:"Inspect" help:"Read the audit log."`
-}
-
-// subcommands holds the commands that register themselves.
-var subcommands []func() kong.Option
-
-// subcommand adds the command T from its own file: var _ = subcommand[logCmd]("log", "Inspect", "Read logs.").
-func subcommand[T any](name, group, help string) struct{} {
-	subcommands = append(subcommands, func() kong.Option { return kong.DynamicCommand(name, help, group, new(T)) })
-	return struct{}{}
 }
 
 // env is what every command runs with.
@@ -99,7 +73,7 @@ func Main(args []string, stdin io.Reader, stdout, stderr io.Writer) int {
 }
 
 func run(ctx context.Context, e *env) error {
-	var root commands
+	var root globalFlags
 	options := []kong.Option{
 		kong.Name("mavgate"), kong.Description(description), kong.Writers(e.stdout, e.stderr),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true, WrapUpperBound: 110}),
@@ -107,10 +81,7 @@ func run(ctx context.Context, e *env) error {
 		kong.NamedMapper("firmware", optionalFirmware{}),
 		kong.BindFor(ctx), kong.Bind(e),
 	}
-	for _, option := range subcommands {
-		options = append(options, option())
-	}
-	parser := kong.Must(&root, options...)
+	parser := kong.Must(&root, append(options, commandsFor(e.args)...)...)
 	if completed(parser) {
 		return nil
 	}

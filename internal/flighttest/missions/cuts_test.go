@@ -48,7 +48,9 @@ func TestNoCutOfALossyLinkIsTakenForAPilotOrLosesAWaypoint(t *testing.T) {
 	for seed := range *cuts {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			dice := rand.New(rand.NewPCG(seed, 0))
-			span := func(most time.Duration) time.Duration { return time.Duration(dice.Float64() * dice.Float64() * float64(most)) }
+			span := func(most time.Duration) time.Duration {
+				return time.Duration(dice.Float64() * dice.Float64() * float64(most))
+			}
 			lossy := transport.Faults{Loss: 0.1 + 0.3*dice.Float64(), Delay: span(300 * time.Millisecond), Seed: seed}
 			flighttest.On(t, []sim.Firmware{sim.PX4, sim.ArduPilot}[seed%2], flighttest.Setup{}, func(t *testing.T, f *flighttest.Flight) {
 				if f.AwaitReady(); dice.IntN(2) == 0 {
