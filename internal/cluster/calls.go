@@ -1,6 +1,7 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -94,11 +95,13 @@ func (c *calls) overtake(by *command) {
 }
 
 func (c *calls) refuse(cmd *command) *fault.Fault {
-	switch {
+	switch seated, trouble := c.node.sky.standing(); {
 	case c.node.now().after(cmd.Expires):
 		return fault.New(Expired, again, "the request took more than %s to reach node %s, and was not carried out", c.node.timing.life, c.node.Credential.Name)
 	case cmd.Class == Recover:
 		return nil
+	case cmd.Class == Command && !seated: // it may be a second node with the credential
+		return cmp.Or(trouble, noAirspace("it has not taken its place yet"))
 	case cmd.Class == Command && cmd.Hub == c.hub && cmd.Seq < c.seq:
 		return fault.New(fault.Superseded, again, "a later command reached node %s first, so this one was not carried out", c.node.Credential.Name)
 	case c.running >= maxRunning:

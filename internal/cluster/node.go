@@ -125,7 +125,9 @@ func (n *Node) Close(landed bool) error {
 	case n.sky.leave(ctx):
 		_ = n.tell(fromNode{Beat: &beat{identity: n.identity, moment: n.now(), Leaving: true}}) // the hub reads it from the stream too
 	}
-	return n.shipper.finish(ctx)
+	shipping, cancelShipping := context.WithTimeout(context.Background(), 2*n.timing.request)
+	defer cancelShipping()
+	return n.shipper.finish(shipping)
 }
 
 func (n *Node) now() moment { return moment{time.Since(n.started), n.clock().Round(0).UTC()} }

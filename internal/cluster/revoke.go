@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 
 	"mavgate/internal/cluster/access"
 )
@@ -16,53 +17,77 @@ func (h *Hub) Revoke(ctx context.Context, node string) error {
 	if err != nil {
 		return err
 	}
-	l, taken := newLedger(h.js, h.timing), map[string]holding{}
+	l, taken := h.ledgerNow(), map[string]holding{}
 	for err = errRaced; errors.Is(err, errRaced); {
-		err = h.takeParked(ctx, &l, m, taken)
+		if err = l.refresh(ctx, func(string, holding) {}); err == nil {
+			err = takeParked(ctx, l, m, taken)
+		}
+	}
+	if _, aloft := errors.AsType[aloftError](err); err != nil && !aloft {
+		err = fmt.Errorf("the airspace is out of reach, so nothing shows that %s is on the ground: %s; try again, or add --force", node, explain(err))
 	}
 	if err == nil {
 		err = roster.Revoke(ctx, node)
 	}
-	for vehicle, was := range taken {
-		if err == nil {
-			h.noteRevoked(vehicle, l.entries[vehicle])
-		} else if _, undone := l.put(ctx, vehicle, was, false); undone != nil {
-			err = fmt.Errorf("%w; %s can take no airspace until the node is revoked and added again", err, vehicle)
-		}
-	}
 	if err != nil {
+		if giveBack(context.WithoutCancel(ctx), l, taken) != nil {
+			return fmt.Errorf("%w. It may get no airspace until it has been revoked and added again", err)
+		}
 		return err
+	}
+	for vehicle := range taken {
+		h.noteRevoked(vehicle, l.entries[vehicle])
 	}
 	return h.readRoster()
 }
 
-// takeParked marks the entries of m's vehicles as revoked, and keeps in taken what each was.
-func (h *Hub) takeParked(ctx context.Context, l *ledger, m access.Member, taken map[string]holding) error {
-	unknown := func(err error) error {
-		return fmt.Errorf("the airspace is out of reach, so nothing shows that %s is on the ground: %s; try again, or add --force", m.Name, explain(err))
-	}
-	if err := l.refresh(ctx, func(string, holding) {}); err != nil {
-		return unknown(err)
-	}
+// ledgerNow begins with what the hub has seen, which stands for a silent vehicle if the stream has been lost.
+func (h *Hub) ledgerNow() *ledger {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	l := newLedger(h.js, h.timing)
+	maps.Copy(l.entries, h.held)
+	return &l
+}
+
+// aloftError names a vehicle that holds airspace.
+type aloftError string
+
+func (vehicle aloftError) Error() string {
+	return string(vehicle) + " is in the air or launching, or was when last heard, and the others would no longer keep clear of it; land it first, or add --force"
+}
+
+// takeParked marks the entries of m's vehicles as revoked. It first keeps in taken what each was, since a write that fails may be stored.
+func takeParked(ctx context.Context, l *ledger, m access.Member, taken map[string]holding) error {
 	for _, id := range m.Vehicles {
 		if l.entries[id].aloft() {
-			return fmt.Errorf("%s is in the air or launching, or was when last heard, and the others would no longer keep clear of it; land it first, or add --force", id)
+			return aloftError(id)
 		}
 	}
 	for _, id := range m.Vehicles {
-		if _, done := taken[id]; done {
+		if _, tried := taken[id]; tried && l.entries[id].Revoked {
 			continue
 		}
-		was := l.entries[id]
-		switch _, err := l.put(ctx, id, holding{identity: identity{User: m.User}, Node: m.Name, Left: true, Revoked: true}, false); {
-		case errors.Is(err, errRaced):
+		taken[id] = l.entries[id]
+		if _, err := l.put(ctx, id, holding{identity: identity{User: m.User}, Node: m.Name, Left: true, Revoked: true}, false); err != nil {
 			return err
-		case err != nil:
-			return unknown(err)
 		}
-		taken[id] = was
 	}
 	return nil
+}
+
+// giveBack undoes the marks of a revocation that failed.
+func giveBack(ctx context.Context, l *ledger, taken map[string]holding) error {
+	if len(taken) == 0 {
+		return nil
+	}
+	err := l.refresh(ctx, func(string, holding) {})
+	for vehicle, was := range taken {
+		if err == nil && l.entries[vehicle].Revoked {
+			_, err = l.put(ctx, vehicle, was, false)
+		}
+	}
+	return err
 }
 
 // freeRevoked gives up the ids and the room of credentials that have left the roster.

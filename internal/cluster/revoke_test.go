@@ -1,11 +1,14 @@
 package cluster
 
 import (
-	"fmt"
+	"errors"
+	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"mavgate/internal/airspace"
+	"mavgate/internal/layout"
 )
 
 // launching is a vehicle that is still on its pad, with the room for a take-off.
@@ -44,22 +47,40 @@ func TestANodeIsNotRevokedFromTheMomentOfItsLaunch(t *testing.T) {
 	f.says(f.hub.Revoke(t.Context(), "spare"), "nothing shows that spare is on the ground")
 	f.startServer()
 	f.must(f.revoke("spare"))
-	if members, err := f.roster.Load(); err != nil || len(members) != 1 || members[0].Name != "van" {
-		t.Errorf("the roster has %v, %v; want van alone", members, err)
+	if members, err := f.roster.Load(); err != nil || len(members) != 1 || members[0].Name != "van" || f.notes.count("spare node.revoked") != 1 {
+		t.Errorf("the roster has %v, %v; want van alone, and a note", members, err)
 	}
 }
 
-func TestALaunchAndARevocationNeverBothPass(t *testing.T) {
+func TestALaunchAfterTheCheckUndoesARevocation(t *testing.T) {
 	f := newFleet(t)
-	for i := range 4 {
-		name := fmt.Sprint("n", i)
-		n, launch := f.node(name), make(chan error)
-		go func() { launch <- n.sky.Reserve(t.Context(), launching(name, at(0, 0, 0))) }()
-		if revoked, launched := f.revoke(name) == nil, <-launch == nil; revoked && launched {
-			t.Fatalf("%s has airspace, and is revoked", name)
-		} else if !revoked {
-			f.must(f.roster.Revoke(t.Context(), name))
-		}
-		f.eventually("the note", func() bool { return f.notes.count(name+" node.revoked") > 0 })
+	van := f.unjoined(f.credential("van", "one", "two"))
+	van.awaitSeat()
+	m, err := f.roster.Find("van")
+	f.must(err)
+	l, taken := f.hub.ledgerNow(), map[string]holding{}
+	l.timeout = patience
+	f.must(l.refresh(t.Context(), func(string, holding) {}))
+	if c := van.reserve(launching("two", at(0, 0, 0))); c != nil {
+		t.Fatal(c)
 	}
+	if err := takeParked(t.Context(), l, m, taken); !errors.Is(err, errRaced) || !l.entries["one"].Revoked {
+		t.Fatalf("got %v, with %+v; want a lost race after the first vehicle was marked", err, l.entries)
+	}
+	f.must(giveBack(t.Context(), l, taken))
+	if c := van.reserve(launching("one", at(100, 0, 0))); c != nil || !l.entries["two"].aloft() {
+		t.Errorf("one gets %v, and two has %+v", c, l.entries["two"])
+	}
+}
+
+func TestANodeThatFliesOutOfContactIsNotRevokedWhenTheStreamIsLost(t *testing.T) {
+	f := newFleet(t)
+	n := f.node("alpha")
+	n.sky.Report(n.hovering(at(0, 0, 20), at(0, 0, 0)))
+	f.eventually("the hub to see it up", func() bool { return slices.ContainsFunc(f.hub.Fleet(), func(p Presence) bool { return p.Aloft }) })
+	n.stop(false)
+	f.must(f.server.Close())
+	f.must(os.RemoveAll(layout.NATS.In(string(f.roster.Dir))))
+	f.startServer()
+	f.says(f.revoke("alpha"), "alpha is in the air")
 }

@@ -135,11 +135,14 @@ func (s *sky) mayTake(id string, h holding) error {
 		return twinFault(n.Credential.Name, id, "from another state folder")
 	case time.Since(s.twinHeard) < quiet:
 		return twinFault(n.Credential.Name, id, "from a copy of this state folder")
-	case s.listening.IsZero() || time.Since(s.listening) < quiet:
+	case s.listening.IsZero() || s.stalled() || time.Since(s.listening) < quiet:
 		return noAirspace("it has just restarted, and is making sure that its earlier run has ended")
 	}
 	return nil
 }
+
+// stalled reports whether this process has been held up, and so may not have read what a twin said.
+func (s *sky) stalled() bool { return time.Since(s.looked) > 3*s.node.timing.beat }
 
 func twinFault(node, vehicle, where string) *fault.Fault {
 	return fault.New(Twin, "give each aircraft a credential of its own with mavgate node add; if the other is gone for good, run mavgate node revoke "+node+" first",

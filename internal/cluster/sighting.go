@@ -131,9 +131,10 @@ func (s *sky) look(connected bool) (m *sightings, flying bool) {
 	defer s.mu.Unlock()
 	if !connected {
 		s.listening = time.Time{}
-	} else if s.listening.IsZero() {
+	} else if s.listening.IsZero() || s.stalled() {
 		s.listening = time.Now()
 	}
+	s.looked = time.Now()
 	for _, other := range s.others {
 		if !other.silent && s.read.Sub(other.heard) > s.node.timing.life {
 			other.silent = true

@@ -34,6 +34,8 @@ type sky struct {
 	seated  bool
 	// twinHeard is when another run with this node's name last spoke, and listening since when it would have been heard.
 	twinHeard, listening time.Time
+	// looked is when a sighting was last due, which is every two beats at least.
+	looked time.Time
 }
 
 // mark is a place in the airspace stream.
