@@ -47,7 +47,7 @@ func (x *session) forceArm(ctx context.Context) error {
 // launch arms if it must and may, and then lifts off. A launch that fails leaves the vehicle disarmed.
 func (x *session) launch(ctx context.Context, mayArm bool, liftOff func() error) error {
 	var err error
-	for range launchTries {
+	for try := 1; try <= launchTries; try++ {
 		if mayArm {
 			if err := x.armAfresh(ctx); err != nil {
 				return err
@@ -58,6 +58,9 @@ func (x *session) launch(ctx context.Context, mayArm bool, liftOff func() error)
 		if f := x.check(&s); f != nil {
 			err = f
 			break
+		}
+		if s = x.Snapshot(); mayArm && try < launchTries && (s.Disarmed() && s.Arming.TimedOut || aboutToDisarm(&s)) {
+			continue // the check may have waited for the fleet's airspace
 		}
 		err = liftOff()
 		if s = x.Snapshot(); !mayArm || !s.Disarmed() || !s.Arming.TimedOut {
@@ -77,10 +80,7 @@ func (x *session) launch(ctx context.Context, mayArm bool, liftOff func() error)
 // armAfresh leaves the vehicle armed with enough of its idle time left to lift off. An idle timer that is about to fire
 // is let fire: disarming and arming again at once does not restart ArduCopter's.
 func (x *session) armAfresh(ctx context.Context) error {
-	exchange.Await(ctx, x, spinUp+2*timerSlack, func(s *state.Snapshot) bool {
-		idle, idled := s.Settings.IdleDisarm.Value, s.Clock-s.Arming.Since
-		return s.Disarmed() || s.Arming.Flown || idle == 0 || idled <= max(idle-spinUp, idle/2) || idled > idle+timerSlack
-	}, mav.MsgHeartbeat)
+	exchange.Await(ctx, x, spinUp+2*timerSlack, func(s *state.Snapshot) bool { return !aboutToDisarm(s) }, mav.MsgHeartbeat)
 	s := x.Snapshot()
 	if s.Disarmed() && !x.asksToArm() && !x.craft.grants.covers(x.Caller, &s) {
 		return fault.New("state.not_armed", "with your human's consent, call takeoff with arm=true", "the vehicle is no longer armed: someone disarmed it, or the confirmation has lapsed")
@@ -88,6 +88,11 @@ func (x *session) armAfresh(ctx context.Context) error {
 	asked := x.asksToArm()
 	x.outcome.Rearmed = x.outcome.Rearmed || s.Disarmed() && !asked
 	return x.arm(ctx, asked)
+}
+
+func aboutToDisarm(s *state.Snapshot) bool {
+	idle, idled := s.Settings.IdleDisarm.Value, s.Clock-s.Arming.Since
+	return !s.Disarmed() && !s.Arming.Flown && idle > 0 && idled > max(idle-spinUp, idle/2) && idled <= idle+timerSlack
 }
 
 // asksToArm reports whether the caller asked for arming in this call, and is not relying on an earlier one.

@@ -222,13 +222,14 @@ func (p *pilot) visit(ctx context.Context, name, id string, m Manner) (none gate
 		if barred(err) && plan < mostPlans {
 			continue
 		}
-		if end != notThere && len(course) > 1 && p.sawSince(id, began) {
+		seen := p.sawSince(id, began)
+		if end != notThere && len(course) > 1 && seen {
 			end, err = p.circle(ctx, o, course[1:])
 		}
 		if err != nil {
 			return none, err
 		}
-		if since = began; end == notThere || !p.sawSince(id, began) {
+		if since = began; end == notThere || !seen {
 			continue
 		}
 		at := p.site(cmp.Or(p.eye.World().Get(id), o), height)

@@ -26,8 +26,10 @@ type Mission struct {
 	start  time.Duration
 	// found is set for a mission from the journal, until the vehicle has been seen flying it.
 	found bool
-	// entered is set once the autopilot has been seen in its mission mode. Until then, the start may have been lost on the link.
+	// entered is set once the autopilot has been seen in its mission mode, or to have flown off from origin.
+	// Until then, the start may have been lost on the link.
 	entered bool
+	origin  state.Position
 
 	timetable action.Timetable
 	speed     geo.Speed
@@ -43,7 +45,7 @@ type Mission struct {
 // NewMission begins to follow the snapshot's mission, whose stage has just been started.
 func NewMission(s *state.Snapshot) *Mission {
 	m := &s.Mission
-	t := &Mission{watch: newWatch(s), ending: m.Route.Ending, start: s.Clock, speed: s.Speed,
+	t := &Mission{watch: newWatch(s), ending: m.Route.Ending, start: s.Clock, speed: s.Speed, origin: s.Position.Value,
 		passage: passage{course: slices.Clone(m.Stage.Course), stage: m.Stage, next: m.Leg, last: s.Position, lastAt: s.Clock, met: true,
 			closest: slices.Repeat([]geo.Meters{geo.Meters(math.Inf(1))}, len(m.Stage.Seqs))}}
 	t.timetable = action.NewTimetable(m.Seen, t.course, t.ending)

@@ -69,7 +69,7 @@ func (t *takeoff) Step(s *state.Snapshot) Report {
 // Goto follows a flight to a point and a heading. The height is judged above sea level, as the autopilot flies it.
 func Goto(s *state.Snapshot, g action.Goto, amsl geo.AMSL) Tracker {
 	p := s.Position.Value
-	t := &leg{watch: newWatch(s), order: g, arrival: newArrival(p.Place, state.Place{At: g.To.LatLon, AMSL: amsl})}
+	t := &leg{watch: newWatch(s), order: g, pace: g.Speed, chosen: s.Speed, arrival: newArrival(p.Place, state.Place{At: g.To.LatLon, AMSL: amsl})}
 	t.length = max(geo.Hypot(t.arrival.gap(p)), negligible)
 	return t
 }
@@ -83,13 +83,18 @@ type leg struct {
 	facing    steady
 	nearly    mostly
 	reminders int
+	// pace is the highest speed that has been asked for on this leg, and chosen the snapshot's speed when that was last looked at.
+	pace, chosen geo.Speed
 }
 
 func (t *leg) Describe(o *state.Order) {
-	o.Goal, o.Heading, o.Aim, o.Pace = &t.order.To, t.order.Heading, &t.order.To.LatLon, t.order.Speed
+	o.Goal, o.Heading, o.Aim, o.Pace = &t.order.To, t.order.Heading, &t.order.To.LatLon, t.pace
 }
 
 func (t *leg) Step(s *state.Snapshot) Report {
+	if s.Speed != t.chosen {
+		t.pace, t.chosen = max(t.pace, s.Speed), s.Speed
+	}
 	p, r, ok := t.aloft(s, state.Hold)
 	if !ok {
 		return r

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"mavgate/internal/action"
 	"mavgate/internal/gate/internal/order"
 	"mavgate/internal/geo"
 	"mavgate/internal/state"
@@ -86,6 +87,11 @@ func TestOrdersThatGoWrong(t *testing.T) {
 				m.mode = state.InMission
 			}
 		}, cutOff, 6, "before waypoint 1", ""},
+		{"a mission that was flown unseen, and left for Hold", route, func(m *moment, t float64) {
+			if m.seq, m.lost = 1, t > 0 && t < 8; t >= 8 {
+				m.north = 40
+			}
+		}, cutOff, 13, "before waypoint 1", ""},
 		{"a mission that never began", route, func(m *moment, _ float64) { m.seq = 1 }, failed, 5, "nothing shows that the start", ""},
 		{"a mission that skips a waypoint", route, func(m *moment, t float64) {
 			if m.mode, m.seq, m.north = state.InMission, 1+min(int(t), 1), geo.Meters(min(t*5, 50)); t > 10 {
@@ -120,5 +126,18 @@ func TestOrdersThatGoWrong(t *testing.T) {
 				t.Errorf("got %s: %s; want %s: %s", got, r.Detail, want, c.says)
 			}
 		})
+	}
+}
+
+func TestALegKeepsTheHighestSpeedAskedFor(t *testing.T) {
+	hover := moment{height: 10, mode: state.Hold, landed: state.Airborne}
+	tracker := order.Goto(hover.at(0), action.Goto{To: state.Point{LatLon: field.Offset(0, 100), Height: 10}, Heading: new(geo.Degrees(0)), Speed: 5}, 510)
+	for i, c := range []struct{ chosen, want geo.Speed }{{0, 5}, {15, 15}, {3, 15}} {
+		s := hover.at(time.Duration(i+1) * time.Second)
+		s.Speed = c.chosen
+		tracker.Step(s)
+		if tracker.Describe(&s.Order); s.Order.Pace != c.want {
+			t.Errorf("with %g m/s chosen, the pace is %g; want %g", c.chosen, s.Order.Pace, c.want)
+		}
 	}
 }

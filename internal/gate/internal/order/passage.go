@@ -129,6 +129,9 @@ func (m *Mission) follow(s *state.Snapshot) {
 		return
 	}
 	flown := s.Heartbeat.Value.Mode.Word == state.InMission
+	if s.Position.Value.At.Distance(m.origin.At) > skipped && (progress.Seq > m.stage.Seqs[0] || m.origin.GroundSpeed() < state.Hovering) {
+		m.entered = true
+	}
 	if !mission.Active && (flown || m.entered && !m.found) && (progress.Seq <= m.stage.Seqs[0] || s.Clock-m.start > settleFor) {
 		mission.Active, mission.StoredID = true, s.Stored.ID
 		mission.Revision++
