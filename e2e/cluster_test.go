@@ -109,14 +109,15 @@ func TestAHubFliesItsNodesAndTheyFlyOnWithoutIt(t *testing.T) {
 	f.at("x", "serve", "--join", address, "--credential", "alpha.credential", "--url", "bravo="+u.silentLink()).exits(2, "not for a vehicle called bravo")
 
 	// A node starts while the hub is away, and takes no airspace.
-	f.node("alpha", address, "--sim", "--speed", "20", "--home", pads["alpha"])
+	// At this speed, the idle timer would leave half a second to take off in, and a battery would last a minute.
+	f.node("alpha", address, "--sim", "--speed", "20", "--battery", "10h", "--sim-param", "DISARM_DELAY=0", "--home", pads["alpha"])
 	f.until("alpha", "rule", "airspace.unreachable", "takeoff", "altitude_m=5", "arm=true", "confirm=true")
 	hub, url := startHub()
 	f.takeOff("alpha", 10)
 
 	// One joins at run time, with limits and approvals of its own.
 	u.start("node", "add", "bravo").exits(0, u.path("hub"))
-	f.node("bravo", address, "--sim=px4", "--speed", "20", "--home", pads["bravo"], "--max-altitude", "35", "--approval", "operator")
+	f.node("bravo", address, "--sim=px4", "--speed", "20", "--battery", "10h", "--sim-param", "COM_DISARM_PRFLT=0", "--home", pads["bravo"], "--max-altitude", "35", "--approval", "operator")
 	asked := f.until("hub", "rule", "approval.required", "takeoff", "vehicle=bravo", "altitude_m=10", "arm=true", "confirm=true")
 	f.at("hub", "approve", asked.at("approval_id").(string)).exits(0)
 	f.takeOff("bravo", 10)

@@ -45,7 +45,8 @@ func newPair(t *testing.T) *pair {
 		endpoint, err := transport.Parse("udpout://" + link)
 		u.must(err)
 		pad := geo.LatLon{Lat: 47.4, Lon: 8.5}.Offset(geo.Meters(60*i), 0)
-		vehicle, err := sim.Start(sim.Config{Boot: sim.BootWarm, Home: &sim.Home{At: pad, AMSL: 500}, Without: []string{"camera", "gimbal"}}, endpoint)
+		vehicle, err := sim.Start(sim.Config{Boot: sim.BootWarm, Home: &sim.Home{At: pad, AMSL: 500}, Without: []string{"camera", "gimbal"},
+			Params: map[string]float64{"DISARM_DELAY": 0}}, endpoint)
 		u.must(err)
 		t.Cleanup(func() { vehicle.Close() })
 		vehicle.Watch(func(truth sim.Truth) { p.see(i, truth) })

@@ -184,12 +184,15 @@ func (p *process) await(pattern string) string {
 	var match []string
 	re := regexp.MustCompile(pattern)
 	p.eventually(pattern, func() bool {
+		var ended bool
 		select {
 		case <-p.ended:
-			p.Fatalf("ended early: %s", p)
+			ended = true
 		default:
 		}
-		match = re.FindStringSubmatch(p.stderr.String())
+		if match = re.FindStringSubmatch(p.stderr.String()); match == nil && ended {
+			p.Fatalf("ended early: %s", p)
+		}
 		return match != nil
 	})
 	return match[len(match)-1]

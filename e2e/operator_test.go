@@ -117,12 +117,13 @@ func TestStopLocksAgentsOutUntilRelease(t *testing.T) {
 	}
 	u.expect(u.call("get_flight_mode"), "flight_mode", "HOLD")
 	u.start("release", "--vehicle", "drone").exits(0)
-	u.call("move", "up_m=1")
+	u.call("move", "up_m=40") // so that the return takes a while
+	u.awaitResult("wait", "status", "done")
 
 	u.contains(fmt.Sprint(u.json(0, "stop", "--return", "--json")), "failed:false")
 	u.expect(u.call("get_flight_mode"), "flight_mode", "RTL")
 	u.start("stop", "--land").exits(0)
-	u.expect(u.call("get_flight_mode"), "flight_mode", "LAND")
+	u.awaitResult("get_flight_mode", "flight_mode", "LAND")
 	u.awaitResult("get_telemetry", "armed", false)
 	u.expect(u.refused(launch...), "rule", "owner.operator")
 }

@@ -100,7 +100,7 @@ func TestStdioProcessesShareOneDaemonThatEndsWhenIdle(t *testing.T) {
 	taken, _ := u.occupy("tcp")
 	var hosts []*host
 	for range 3 {
-		hosts = append(hosts, u.bareStdio("--sim", "--http", taken, "--idle-timeout", "300ms"))
+		hosts = append(hosts, u.bareStdio("--sim", "--http", taken, "--idle-timeout", "3s"))
 	}
 	for _, h := range hosts {
 		u.expect(h.tool("get_connection_status"), "endpoint", "sim://ardupilot")

@@ -6,7 +6,11 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"mavgate/internal/lifetime"
 )
+
+var errInUse = errors.New("another client is using it")
 
 // activity knows when the daemon was last of use. An attached stdio process and a session's stream
 // are requests that stay open.
@@ -42,6 +46,17 @@ func (d *daemon) stopWhenIdle() {
 	}
 }
 
+// makeWay stops for another daemon. A client that has just ended may take a moment to be missed.
+func (d *daemon) makeWay() error {
+	const thisRequest, patience = 1, time.Second
+	for began := time.Now(); ; {
+		err := d.stopIfUnused(thisRequest, 0, errors.New("another daemon takes its place"))
+		if !errors.Is(err, errInUse) || time.Since(began) > patience || !lifetime.Pause(d.stopping, patience/50) {
+			return err
+		}
+	}
+}
+
 // stopIfUnused stops a detached daemon that has nothing armed and no request open but the asker's
 // own, and has been so for quiet. Otherwise it says what keeps the daemon. It decides under the
 // activity lock, so a request is either counted here or finds the daemon stopping.
@@ -59,7 +74,7 @@ func (d *daemon) stopIfUnused(own int, quiet time.Duration, reason error) error 
 		a.last = time.Now()
 		return errors.New("a job is running")
 	case a.open > own || time.Since(a.last) < quiet:
-		return errors.New("another client is using it")
+		return errInUse
 	}
 	d.stop(reason)
 	return nil

@@ -94,8 +94,7 @@ func (d *daemon) MirrorFence(req console.Target) (console.Mirrored, error) {
 // Shutdown implements [console.Operator].
 func (d *daemon) Shutdown(req console.ShutdownRequest) error {
 	if req.IfIdle {
-		const thisRequest = 1
-		return d.stopIfUnused(thisRequest, 0, errors.New("another daemon takes its place"))
+		return d.makeWay()
 	}
 	// The built-in simulator ends with the daemon, so nothing is left in the air.
 	if armed := d.gate.Armed(); len(armed) > 0 && !req.Force && d.Settings.Sim == nil {

@@ -66,7 +66,7 @@ func (l *Link) attach(p *peer) bool {
 // detach forgets p, and whatever still waits to be written to it.
 func (l *Link) detach(p *peer) {
 	p.gone.Store(true)
-	p.outbox.close()
+	defer p.outbox.close() // last, so that the link never counts a peer that takes nothing
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.peers = slices.DeleteFunc(l.peers, func(q *peer) bool { return q == p })
