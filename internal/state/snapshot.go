@@ -75,6 +75,8 @@ type Snapshot struct {
 	Reached Reading[int]
 	// Texts are the vehicle's latest messages, oldest first.
 	Texts []Text
+	// MidText is set while the latest text lacks its last chunk.
+	MidText bool
 
 	People   People
 	Airspace Airspace

@@ -19,6 +19,9 @@ func (s *Snapshot) Complaints(t time.Time) []string {
 	return s.texts(func(x Text) bool { return x.Severity <= Warning && !x.At.Before(t) })
 }
 
+// Complained reports whether there is such a complaint, and none is still arriving.
+func (s *Snapshot) Complained(t time.Time) bool { return len(s.Complaints(t)) > 0 && !s.MidText }
+
 // PrearmTexts are the vehicle's recent reasons for not arming, with any complaint since t.
 func (s *Snapshot) PrearmTexts(t time.Time) []string {
 	return s.texts(func(x Text) bool {

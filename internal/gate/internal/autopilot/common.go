@@ -77,8 +77,9 @@ func whyNotArmed(ctx context.Context, p Port, f *fault.Fault, start time.Time) e
 		if exchange.Run(ctx, p, exchange.Command{ID: mav.MAV_CMD_RUN_PREARM_CHECKS, What: "the pre-arm checks"}) == nil {
 			exchange.Await(ctx, p, reportWait/6, func(s *state.Snapshot) bool { return len(s.PrearmTexts(start)) > known })
 		}
-		s = p.Snapshot()
 	}
+	exchange.Await(ctx, p, reportWait/6, func(s *state.Snapshot) bool { return !s.MidText })
+	s = p.Snapshot()
 	refusal, _, _ := strings.Cut(f.Cause, ";")
 	f = fault.New(f.Rule, "tell your human what the vehicle says; get_health shows when it is ready", "%s", refusal)
 	if h, _ := s.Health.Fresh(s.Now); len(h.Faulty) > 0 {

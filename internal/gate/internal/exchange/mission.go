@@ -45,7 +45,7 @@ func Upload(ctx context.Context, p Port, list uint8, items []mav.MissionItemInt)
 		case fault.Is(err, fault.NoAnswer) && u.count > 0 && u.asked == u.count-1:
 			return nil // only the final ACK is missing, and ArduCopter does not repeat it; the read-back decides
 		case fault.Is(err, fault.Refused):
-			Await(ctx, p, reasonWait, func(s *state.Snapshot) bool { return len(s.Complaints(start)) > 0 })
+			Await(ctx, p, reasonWait, func(s *state.Snapshot) bool { return s.Complained(start) })
 			s := p.Snapshot()
 			return fault.From(err).Quoting(s.Complaints(start))
 		case err != nil:

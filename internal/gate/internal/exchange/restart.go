@@ -90,7 +90,7 @@ func powerDown(ctx context.Context, p Port, c Command, shows func(s *state.Snaps
 			case ack.Result == mav.MAV_RESULT_ACCEPTED || ack.Result == mav.MAV_RESULT_IN_PROGRESS:
 				accepted = true
 			default:
-				Await(ctx, p, reasonWait, func(s *state.Snapshot) bool { return len(s.Complaints(start)) > 0 })
+				Await(ctx, p, reasonWait, func(s *state.Snapshot) bool { return s.Complained(start) })
 				s = p.Snapshot()
 				return refused(c.What, ack.Result).Adding("not every board can do it").Quoting(s.Complaints(start))
 			}

@@ -114,6 +114,16 @@ func TestTexts(t *testing.T) {
 	}
 }
 
+func TestAComplaintCountsOnceItIsWhole(t *testing.T) {
+	onBench(t, "two chunks", func(t *testing.T, b *bench) {
+		start := time.Now()
+		part := b.hear(parked(guided), text(1, 0, strings.Repeat("a", 50))).Complained(start)
+		if whole := b.hear(text(1, 1, "b")).Complained(start); part || !whole {
+			t.Errorf("got %t after the first chunk, and %t after the last", part, whole)
+		}
+	})
+}
+
 func TestAlertsInFlightComeOnce(t *testing.T) {
 	onBench(t, "text", func(t *testing.T, b *bench) {
 		wantAlerts(t, b.hear(flying(guided), text(0, 0, "PreArm: x"), text(0, 0, "EKF variance"), text(0, 0, "EKF variance")), "vehicle.text")

@@ -54,7 +54,7 @@ func (v *Vehicle) hear(m mav.Statustext) {
 
 	whole := m.Id == 0 || len(a.chunks[m.ChunkSeq]) < len(m.Text)
 	repeat := slices.ContainsFunc(s.Texts, func(t state.Text) bool { return t.Words == a.shown.Words && s.Now.Sub(t.At) < sameText })
-	s.Texts = keep(s.Texts, a.shown, keptTexts)
+	s.Texts, s.MidText = keep(s.Texts, a.shown, keptTexts), !whole
 	if whole && !repeat && a.shown.Severity <= state.Critical && !a.shown.Prearm() && s.Heartbeat.Value.Armed {
 		v.alert("vehicle.text", "%s", fault.Quote(a.shown.Words))
 	}
