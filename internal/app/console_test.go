@@ -51,11 +51,7 @@ func ended(tasks *console.Tasks, vehicle string) *console.TaskStatus {
 func TestATaskIsPlannedFirstAndFlown(t *testing.T) {
 	settings := simSettings(t, "ardupilot")
 	synctest.Test(t, func(t *testing.T) {
-		k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer k.Close()
+		k, _ := assembledFrom(t, settings)
 		asked := 0
 		model := llmtest.NewServer(t, "anthropic", func(llmtest.Seen) llmtest.Reply {
 			asked++
@@ -83,11 +79,7 @@ func TestATaskIsPlannedFirstAndFlown(t *testing.T) {
 func TestATaskThatAStopEndsIsCancelledNotFailed(t *testing.T) {
 	settings := simSettings(t, "ardupilot")
 	synctest.Test(t, func(t *testing.T) {
-		k, err := Assemble(settings, t.TempDir(), slog.New(slog.DiscardHandler))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer k.Close()
+		k, _ := assembledFrom(t, settings)
 		tasks, vehicle := tasksOf(k), k.gate.Vehicles()[0]
 		if err := tasks.Start(console.TaskRequest{Pilot: "example"}); err != nil {
 			t.Fatal(err)

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"mavgate/internal/console"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mcpserver"
 	"mavgate/internal/token"
 )
@@ -117,10 +118,8 @@ func (d *door) awaitRevocation(ctx context.Context, secret string, given bool) {
 		if _, err := d.identify(secret, given); err != nil {
 			return
 		}
-		select {
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, recheckInterval) {
 			return
-		case <-time.After(recheckInterval):
 		}
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"mavgate/internal/bench/report"
 	"mavgate/internal/bench/suite"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/mcpserver"
@@ -62,10 +63,7 @@ func (f *field) follow(ctx context.Context, tells bool) error {
 				if rates, _ := f.view.StreamRates(); rates[mav.MsgSimState].Hz+rates[mav.MsgHilStateQuaternion].Hz == 0 {
 					_, _ = client.Call(life, "set_stream_rate", json.RawMessage(truthStream)) // a failure shows as a gap
 				}
-				select {
-				case <-time.After(askAgain):
-				case <-life.Done():
-				}
+				lifetime.Pause(life, askAgain)
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/term"
 
 	"mavgate/internal/gate"
+	"mavgate/internal/lifetime"
 )
 
 const (
@@ -111,9 +112,7 @@ func (c *cockpit) approval(ctx context.Context, id, summary string) {
 		c.screen.note("the operator answers with `mavgate approve %s` or `mavgate deny %[1]s`", id)
 	}
 	for c.gate.waits(ctx, id) {
-		select {
-		case <-time.After(approvalsPoll):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, approvalsPoll) {
 			return
 		}
 	}

@@ -14,6 +14,7 @@ import (
 	"mavgate/internal/agent"
 	"mavgate/internal/gate"
 	"mavgate/internal/harness"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/llm"
 	"mavgate/internal/planner"
 	"mavgate/internal/state"
@@ -172,9 +173,7 @@ func (t *Tasks) awaitReady(ctx context.Context, vehicle string) {
 
 func (t *Tasks) awaitAnswer(ctx context.Context, id, _ string) {
 	for slices.ContainsFunc(t.Gate.Approvals(), func(a gate.Approval) bool { return a.ID == id }) {
-		select {
-		case <-time.After(approvalCheck):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, approvalCheck) {
 			return
 		}
 	}

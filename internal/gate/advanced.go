@@ -8,6 +8,7 @@ import (
 
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/mavlink/rtcm"
@@ -77,10 +78,7 @@ var _ = sends(func(x *session, ctx context.Context, a action.SendRTK, _ *state.S
 
 // airTime holds the vehicle's queue for a payload's share of the link, which bounds all callers together. A recovery cuts it short.
 func airTime(ctx context.Context, bytes int) {
-	select {
-	case <-time.After(time.Duration(bytes+frameOverhead) * time.Second / uplinkBytesPerSecond):
-	case <-ctx.Done():
-	}
+	lifetime.Pause(ctx, time.Duration(bytes+frameOverhead)*time.Second/uplinkBytesPerSecond)
 }
 
 // Ground stations show only the texts of a vehicle's own system, so mavgate speaks here as a companion computer would.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 )
@@ -92,9 +93,6 @@ func (v View) RunChecks(ctx context.Context) (since time.Time, err error) {
 		return since, fault.New(fault.Refused, "call get_health; ArduCopter runs its checks only while disarmed",
 			"the autopilot would not run its pre-arm checks (%s)", mav.ResultName(ack.Result))
 	}
-	select {
-	case <-time.After(reportWait):
-	case <-ctx.Done():
-	}
+	lifetime.Pause(ctx, reportWait)
 	return since, nil
 }

@@ -161,9 +161,11 @@ func (x *session) openRecord(a action.Action, s *state.Snapshot, why string) (*j
 func (j *job) record(err error) {
 	r := j.ending(err, j.outcome.Sent)
 	_, left := errors.AsType[abandoned](err)
-	if j.outcome.Sent || !left && (j.follows == 0 || r.Rule != "vehicle.busy" && r.Rule != fault.Superseded) {
-		j.gate.recordSoon(r)
+	dropped := j.follows != 0 && (r.Rule == "vehicle.busy" || r.Rule == fault.Superseded)
+	if !j.outcome.Sent && (left || dropped) {
+		return
 	}
+	j.gate.recordSoon(r)
 }
 
 // ending is the outcome of the job's intent, or with no intent, a refusal.

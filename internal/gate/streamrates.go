@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -192,10 +193,7 @@ func (r *streamRates) lapse(id uint32) {
 // tend puts each rate back when its time is up, when the link is crowded, and when mavgate stops.
 func (r *streamRates) tend(g *Gate, c *craft) {
 	for more := true; more; {
-		select {
-		case <-time.After(restoreEvery):
-		case <-g.life.Done():
-		}
+		lifetime.Pause(g.life, restoreEvery)
 		s, stopping := c.Snapshot(), g.life.Err() != nil
 		var restored []string
 		r.mu.Lock()

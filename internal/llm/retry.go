@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"mavgate/internal/lifetime"
 )
 
 const (
@@ -49,9 +51,7 @@ func (c *client) retry(ctx context.Context, report func(error, time.Duration), t
 		if backoff = min(2*backoff, maxBackoff); report != nil {
 			report(e, wait)
 		}
-		select {
-		case <-time.After(wait):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, wait) {
 			return context.Cause(ctx)
 		}
 	}

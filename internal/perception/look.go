@@ -11,6 +11,7 @@ import (
 	"mavgate/internal/fault"
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/perception/project"
 	"mavgate/internal/perception/vision"
 	"mavgate/internal/perception/world"
@@ -155,9 +156,7 @@ func (e *Eye) capture(ctx context.Context, notBefore time.Time) (f vision.Frame,
 		if !f.Captured.Before(notBefore) {
 			return f, nil
 		}
-		select {
-		case <-time.After(min(max(notBefore.Sub(f.Captured), soonest), latest)):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, min(max(notBefore.Sub(f.Captured), soonest), latest)) {
 			return vision.Frame{}, fault.New(CameraFailed, "tell the operator to check the camera's stream"+stillFlies,
 				"the camera seems frozen: its latest picture is %.1f s old", time.Since(f.Captured).Seconds())
 		}

@@ -10,6 +10,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/harness"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/state"
 	"mavgate/internal/tools"
 )
@@ -142,9 +143,6 @@ func (p *pilot) call(ctx context.Context, c harness.Call) (r result, refusal *fa
 		case !strings.HasPrefix(refusal.Rule, "rate."):
 			return nil, refusal, nil
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
-		}
+		lifetime.Pause(ctx, time.Second)
 	}
 }

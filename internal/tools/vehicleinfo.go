@@ -11,6 +11,7 @@ import (
 
 	"mavgate/internal/gate"
 	"mavgate/internal/geo"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -86,10 +87,7 @@ func (r *vehicleInfo) describe(m mav.AutopilotVersion, firmware string) {
 
 func speedFactor(ctx context.Context, view gate.View, s *state.Snapshot) *float64 {
 	before := view.Latest(s.Identity.Component, mav.MsgAttitude)
-	select {
-	case <-time.After(clockSample):
-	case <-ctx.Done():
-	}
+	lifetime.Pause(ctx, clockSample)
 	both := slices.Concat(before, view.Latest(s.Identity.Component, mav.MsgAttitude))
 	if len(both) < 2 || both[1].At.Sub(both[0].At) < clockSample/2 {
 		return nil

@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"mavgate/internal/lifetime"
 	"mavgate/internal/llm"
 )
 
@@ -73,10 +74,7 @@ type player struct {
 func (p *player) play(ctx context.Context, s Seen) (Reply, error) {
 	r := p.next(s)
 	if r.Delay > 0 {
-		select {
-		case <-time.After(r.Delay):
-		case <-ctx.Done():
-		}
+		lifetime.Pause(ctx, r.Delay)
 	}
 	return r, context.Cause(ctx)
 }

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"time"
 
+	"mavgate/internal/lifetime"
 	"mavgate/internal/perception/vision"
 )
 
@@ -135,10 +136,7 @@ func (l *live) demand() liveState {
 
 func (l *live) run() {
 	for l.connect() {
-		select {
-		case <-time.After(reconnectAfter):
-		case <-l.ctx.Done():
-		}
+		lifetime.Pause(l.ctx, reconnectAfter)
 	}
 }
 

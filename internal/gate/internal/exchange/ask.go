@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 )
@@ -26,10 +27,7 @@ type asker struct {
 // ask sends the request until take accepts a frame or fails. Silence from a vehicle that is otherwise heard is fault.NoAnswer.
 // The request leaves before any reply is read, so a frame that was already waiting cannot stand in for sending it.
 func (a *asker) ask(ctx context.Context, request mav.Message, take func(mavlink.Frame) (bool, error)) error {
-	select {
-	case <-time.After(time.Until(a.repeated.Add(headStart))):
-	case <-ctx.Done():
-	}
+	lifetime.Pause(ctx, time.Until(a.repeated.Add(headStart)))
 	start := time.Now()
 	for sends := 0; ctx.Err() == nil; sends++ {
 		if err := a.giveUp(start, sends); err != nil {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -73,10 +74,7 @@ func WriteParameter(ctx context.Context, p Port, name string, value float64, e E
 // readBack reads a parameter that was just written. A PARAM_VALUE does not say what it answers,
 // so nothing listens until the write's echo and the answers to earlier requests have had time to pass.
 func readBack(ctx context.Context, p Port, name string, e Encoding) (state.Parameter, error) {
-	select {
-	case <-time.After(resendAfter):
-	case <-ctx.Done():
-	}
+	lifetime.Pause(ctx, resendAfter)
 	return ReadParameter(ctx, p, name, e)
 }
 

@@ -12,6 +12,7 @@ import (
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/bulk"
 	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 )
@@ -179,10 +180,7 @@ func (c Client) Erase(ctx context.Context) (int, error) {
 			}
 			sent = time.Now()
 		}
-		select {
-		case <-time.After(listPause):
-		case <-ctx.Done():
-		}
+		lifetime.Pause(ctx, listPause)
 		for len(c.Replies) > 0 {
 			<-c.Replies // stragglers of the last listing
 		}

@@ -13,6 +13,7 @@ import (
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/bulk"
 	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -63,10 +64,7 @@ func (l List) frames(ctx context.Context) ([]mavlink.Frame, error) {
 			return all, err
 		}
 		// What was asked for before must not be taken for the new list.
-		select {
-		case <-time.After(2 * time.Second):
-		case <-ctx.Done():
-		}
+		lifetime.Pause(ctx, 2*time.Second)
 		for len(l.Replies) > 0 {
 			<-l.Replies
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"mavgate/internal/fault"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
 )
@@ -104,10 +105,7 @@ func (b *Bay) finish(d *drive, began *state.Snapshot) {
 		if fault.Is(err, fault.Refused) || fault.Is(err, fault.NoEffect) {
 			break
 		}
-		select {
-		case <-time.After(renewEvery):
-		case <-b.Life.Done():
-		}
+		lifetime.Pause(b.Life, renewEvery)
 	}
 	if b.Life.Err() != nil {
 		// Nobody is left to hear an answer, so the stop goes more than once.
@@ -154,9 +152,7 @@ func (b *Bay) still(ctx context.Context, stop order, within float64, read func()
 	const looks = 5
 	x, y := read()
 	for range looks {
-		select {
-		case <-time.After(renewEvery):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, renewEvery) {
 			return false, interrupted(ctx).Adding("%s had already been accepted", stop.What)
 		}
 		nowX, nowY := read()

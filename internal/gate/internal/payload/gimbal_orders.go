@@ -1,6 +1,7 @@
 package payload
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -169,11 +170,11 @@ func (b *Bay) PointGimbal(ctx context.Context, a *action.PointGimbal) (Work, err
 		return a.Pitch, a.Yaw, 0
 	}
 	if a.Locked {
-		flags, err = flags|mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK, firstError(b.cannotHoldHeading(ctx, g), b.pansLong(g, a.Yaw))
+		flags, err = flags|mav.GIMBAL_MANAGER_FLAGS_YAW_LOCK, cmp.Or(b.cannotHoldHeading(ctx, g), b.pansLong(g, a.Yaw))
 	}
 	s := b.Snapshot()
 	pitch, yaw, _ := target(&s)
-	if err := firstError(err, reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw)); err != nil {
+	if err := cmp.Or(err, reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw)); err != nil {
 		return nil, err
 	}
 	wire := a.Yaw
@@ -188,15 +189,6 @@ func (b *Bay) PointGimbal(ctx context.Context, a *action.PointGimbal) (Work, err
 func (b *Bay) replacing(o order) func(context.Context, Line) (bool, error) {
 	o.needsAck = true
 	return func(ctx context.Context, line Line) (bool, error) { return b.carry(ctx, line, o) }
-}
-
-func firstError(all ...error) error {
-	for _, err := range all {
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // PointGimbalAt plans a region of interest. Only a gimbal that can turn by itself gets one: otherwise ArduCopter turns the airframe.
@@ -226,7 +218,7 @@ func (b *Bay) PointGimbalAt(ctx context.Context, a *action.PointGimbalAt) (Work,
 			geo.FromRadians(math.Atan2(doubt, float64(geo.Hypot(across, up))))
 	}
 	pitch, yaw, _ := target(&s)
-	if err := firstError(reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw), b.pansLong(g, here.At.Bearing(a.LatLon))); err != nil {
+	if err := cmp.Or(reaches("pitch", g.pitch, pitch), reaches("yaw", g.yaw, yaw), b.pansLong(g, here.At.Bearing(a.LatLon))); err != nil {
 		return nil, err
 	}
 	// Above sea level, since PX4 drops the frame.

@@ -9,6 +9,7 @@ import (
 	"mavgate/internal/action"
 	"mavgate/internal/fault"
 	"mavgate/internal/gate/internal/exchange"
+	"mavgate/internal/lifetime"
 	"mavgate/internal/mavlink"
 	"mavgate/internal/mavlink/mav"
 	"mavgate/internal/state"
@@ -110,9 +111,7 @@ func px4Grip(ctx context.Context, port exchange.Port, c exchange.Command) (err e
 		if err = exchange.Run(ctx, port, c); !fault.Is(err, fault.Refused) && !fault.Is(err, fault.NoAnswer) {
 			break
 		}
-		select {
-		case <-time.After(time.Second):
-		case <-ctx.Done():
+		if !lifetime.Pause(ctx, time.Second) {
 			return interrupted(ctx).Adding("%s had already been sent", c.What)
 		}
 	}
